@@ -1,0 +1,1 @@
+"""Clustering families. Each gives many labelings from one shared structure, and knows no index."""

@@ -1,0 +1,79 @@
+"""k-means: greedy k-means++ seeding (Arthur and Vassilvitskii, 2007) and Lloyd's iterations."""
+
+import numpy as np
+
+from skyclust.base.arrays import Floats, Ints
+from skyclust.base.kernels import kernel
+from skyclust.geometry.centres import fill_means
+from skyclust.geometry.distances import squared_to_point
+from skyclust.geometry.space import Space
+
+_TRIALS_PER_SEED = 6
+
+
+@kernel
+def _pick_seeds(points: Floats, columns: Floats, draws: Floats, seeds: Ints) -> None:
+    n = points.shape[0]
+    gaps, trial = np.empty(n, np.float64), np.empty(n, np.float64)
+    seeds[0] = int(draws[0, 0] * n)
+    squared_to_point(columns, n, points[seeds[0]], gaps)
+    for step in range(1, seeds.size):
+        total = 0.0
+        for i in range(n):
+            total += gaps[i]
+        lowest = np.inf
+        for attempt in range(draws.shape[1]):
+            row, remaining = 0, draws[step, attempt] * total - gaps[0]
+            while remaining >= 0.0 and row < n - 1:
+                row += 1
+                remaining -= gaps[row]
+            squared_to_point(columns, n, points[row], trial)
+            cost = 0.0
+            for i in range(n):
+                cost += min(gaps[i], trial[i])
+            if cost < lowest:
+                lowest, seeds[step] = cost, row
+        squared_to_point(columns, n, points[seeds[step]], trial)
+        for i in range(n):
+            gaps[i] = min(gaps[i], trial[i])
+
+
+@kernel
+def _lloyd(points: Floats, columns: Floats, centres: Floats, rounds: int, labels: Ints) -> float:
+    n, k = points.shape[0], centres.shape[0]
+    gaps, trial, counts = np.empty(n, np.float64), np.empty(n, np.float64), np.empty(k, np.float64)
+    choices = np.empty(n, np.int64)
+    for completed in range(rounds + 1):
+        for i in range(n):
+            gaps[i], choices[i] = np.inf, 0
+        for cluster in range(k):
+            squared_to_point(columns, n, centres[cluster], trial)
+            for i in range(n):
+                closer = trial[i] < gaps[i]
+                choices[i] = cluster if closer else choices[i]
+                gaps[i] = trial[i] if closer else gaps[i]
+        moved = 0
+        for i in range(n):
+            moved += choices[i] != labels[i]
+            labels[i] = choices[i]
+        if moved == 0 or completed == rounds:
+            break
+        fill_means(points, labels, centres, counts)
+    inertia = 0.0
+    for i in range(n):
+        inertia += gaps[i]
+    return inertia
+
+
+def seed_rows(space: Space, count: int, rng: np.random.Generator) -> Ints:
+    """Well-spread rows. The first k of them seed a run with k clusters, so one sequence serves every k."""
+    seeds = np.zeros(count, np.int32)
+    _pick_seeds(space.points, space.columns(), rng.random((count, _TRIALS_PER_SEED)), seeds)
+    return seeds
+
+
+def kmeans(space: Space, centres: Floats, rounds: int = 300) -> tuple[Ints, float]:
+    """The labels that Lloyd's iterations reach from these centres, and their sum of squares."""
+    labels = np.full(space.n_rows, -1, np.int32)
+    inertia = _lloyd(space.points, space.columns(), np.array(centres, np.float64, order="C"), rounds, labels)
+    return labels, inertia

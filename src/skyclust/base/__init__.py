@@ -1,0 +1,1 @@
+"""What every stage needs: errors, array types, compiled kernels, threads and hashing."""

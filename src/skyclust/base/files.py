@@ -1,0 +1,31 @@
+"""Writing that leaves either the whole new file or the old one."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from skyclust.base.errors import InputError
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path beside `path`, which takes its place if the block succeeds."""
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".{target.name[:80]}.{secrets.token_hex(4)}.part")
+    try:
+        try:
+            if target.exists():
+                if not target.is_file():
+                    raise InputError(f"Cannot write {os.fspath(path)!r}: it exists and is not an ordinary file.")
+                # The new file must be no more readable than the one that it replaces.
+                temporary.touch(target.stat().st_mode & 0o777 | 0o200)
+            yield temporary
+            with temporary.open("r+b") as written:
+                os.fsync(written.fileno())
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {os.fspath(path)!r}: {error.strerror or error}.") from error

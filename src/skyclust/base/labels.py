@@ -1,0 +1,52 @@
+"""The standard form of a labeling: clusters numbered from 0 by falling size, and -1 for noise."""
+
+import numpy as np
+
+from skyclust.base.arrays import Ints, as_ints
+from skyclust.base.kernels import kernel
+
+NOISE = -1
+
+
+@kernel
+def _count_labels(labels: Ints, sizes: Ints, first_rows: Ints) -> None:
+    for labeling in range(labels.shape[0]):
+        for row in range(labels.shape[1] - 1, -1, -1):
+            label = labels[labeling, row]
+            if label >= 0:
+                sizes[labeling, label] += 1
+                first_rows[labeling, label] = row
+
+
+def _census(labels: Ints) -> tuple[Ints, Ints]:
+    sizes = np.zeros((len(labels), int(labels.max(initial=0)) + 1), np.int32)
+    first_rows = np.zeros_like(sizes)
+    _count_labels(as_ints(labels), sizes, first_rows)
+    return sizes, first_rows
+
+
+def cluster_sizes(labels: Ints) -> Ints:
+    """Rows per cluster for a stack of labelings, padded with zeros."""
+    return _census(labels)[0]
+
+
+def renumber(labels: Ints, min_size: int = 1) -> Ints:
+    """Put a stack of labelings in standard form. Clusters under `min_size` become noise.
+
+    Equal sizes go by first row, so two namings of one partition give the same array.
+    """
+    sizes, first_rows = _census(labels)
+    order = np.lexsort((first_rows, -sizes))
+    # The extra last column is where noise, as index -1, looks itself up.
+    numbers = np.full((len(labels), sizes.shape[1] + 1), NOISE, np.int32)
+    numbers[:, :-1] = np.where(sizes >= min_size, np.argsort(order, axis=1), NOISE)
+    renumbered = np.empty(labels.shape, np.int32)
+    for lookup, old, new in zip(numbers, labels, renumbered, strict=True):
+        lookup.take(old, out=new, mode="wrap")
+    return renumbered
+
+
+def members_by_cluster(labels: Ints) -> list[Ints]:
+    """The rows of each cluster of one labeling, in row order."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(labels + 1))[:-1])[1:]

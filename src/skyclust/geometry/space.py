@@ -1,0 +1,118 @@
+"""A set of points with the structures that algorithms and indices share."""
+
+import numpy as np
+
+from skyclust.base.arrays import Floats, Ints
+from skyclust.base.hashing import hash_rows
+from skyclust.base.threads import once
+from skyclust.geometry.components import principal_axes
+from skyclust.geometry.dendrogram import Dendrogram, from_edges, sorted_edges
+from skyclust.geometry.distances import as_columns, condensed_distances, distances_to
+from skyclust.geometry.graph import Graph, Spectrum, neighbour_graph, smoothest_modes
+from skyclust.geometry.neighbours import Neighbours, nearest
+from skyclust.geometry.spanning_tree import SpanningTree, spanning_tree
+
+# One search for this many neighbours serves every smaller request.
+_SHARED_NEIGHBOURS = 30
+
+
+class Space:
+    """Points, one a row. Each structure is computed on first use and then kept."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points: Floats = np.array(points, dtype=np.float64, order="C")
+        self.n_rows, self.n_columns = self.points.shape
+
+    @once
+    def columns(self) -> Floats:
+        return as_columns(self.points)
+
+    def distances(self, rows: slice | Ints, targets: slice | Ints) -> Floats:
+        return distances_to(self.points[rows], as_columns(self.points[targets]))
+
+    def condensed_distances(self) -> Floats:
+        """A new array of the distances of all pairs i < j, in SciPy's order."""
+        return condensed_distances(self.points)
+
+    @once
+    def first_copies(self) -> Ints:
+        """For each row, the first row at the same point."""
+        _, first, inverse = np.unique(hash_rows(self.points), return_index=True, return_inverse=True)
+        return first[inverse]
+
+    @once
+    def n_distinct(self) -> int:
+        return int(np.count_nonzero(self.first_copies() == np.arange(self.n_rows)))
+
+    @once
+    def _neighbours(self, count: int) -> Neighbours:
+        rows, distances = nearest(self.points, self.points, count + 1)
+        # Among copies of a row, the row itself need not come first. Column 0 then stands in for it.
+        is_self = rows[:, 1:] == np.arange(self.n_rows)[:, None]
+        return Neighbours(np.where(is_self, rows[:, :1], rows[:, 1:]), distances[:, 1:])
+
+    def neighbours(self, count: int) -> Neighbours:
+        """Each row's nearest other rows: `count` of them, or all if there are fewer."""
+        rows, distances = self._neighbours(max(count, _SHARED_NEIGHBOURS))
+        return Neighbours(rows[:, :count].copy(), distances[:, :count].copy())
+
+    def core_distances(self, n_neighbours: int) -> Floats:
+        """The distance to each row's `n_neighbours`-th nearest other row."""
+        return self.neighbours(n_neighbours).distances[:, -1] if n_neighbours else np.zeros(self.n_rows)
+
+    @once
+    def spanning_tree(self, n_neighbours: int) -> SpanningTree:
+        """The minimum spanning tree under mutual reachability; the Euclidean one for 0 neighbours."""
+        return spanning_tree(self.points, self.core_distances(n_neighbours) ** 2)
+
+    @once
+    def single_linkage(self, n_neighbours: int) -> Dendrogram:
+        return from_edges(*sorted_edges(self.spanning_tree(n_neighbours)))
+
+    @once
+    def shortest_edges(self) -> Ints:
+        """The Euclidean spanning tree as pairs of rows, from the shortest edge up."""
+        return sorted_edges(self.spanning_tree(0))[0]
+
+    @once
+    def graph(self, n_neighbours: int) -> Graph:
+        return neighbour_graph(self.neighbours(n_neighbours), self.resolution())
+
+    @once
+    def spectrum(self, n_neighbours: int, count: int) -> Spectrum:
+        return smoothest_modes(self.graph(n_neighbours), count)
+
+    @once
+    def resolution(self) -> float:
+        """A short distance, to stand in for the zeros between copies of a row."""
+        distances = self.neighbours(_SHARED_NEIGHBOURS).distances
+        nearest_apart = np.where(distances > 0, distances, np.inf).min(axis=1)
+        apart = nearest_apart[np.isfinite(nearest_apart)]
+        return float(np.quantile(apart, 0.1) if len(apart) else self.points.std(axis=0).max() or 1.0) / 2
+
+    @once
+    def sparseness(self, n_neighbours: int) -> Floats:
+        """The log of the usual distance to neighbours around each row: a smooth inverse of density."""
+        rows, distances = self.neighbours(n_neighbours)
+        own = np.log(np.maximum(distances[:, distances.shape[1] // 2 :].mean(axis=1), self.resolution()))
+        nearby = rows[:, : max(1, rows.shape[1] // 3)]
+        return (own + own[nearby].sum(axis=1)) / (1 + nearby.shape[1])
+
+    def head(self, n_rows: int) -> "Space":
+        """The first rows, which in a search are a random sample."""
+        return self if n_rows >= self.n_rows else self._head(n_rows)
+
+    @once
+    def _head(self, n_rows: int) -> "Space":
+        return Space(self.points[:n_rows])
+
+    @once
+    def nearest_in_head(self, n_rows: int) -> Ints:
+        later = nearest(self.points[:n_rows], self.points[n_rows:]).rows[:, 0]
+        return np.concatenate([np.arange(min(n_rows, self.n_rows)), later])
+
+    @once
+    def components(self, most: int) -> Floats:
+        """The centred points on their leading principal axes, leaving out axes with no variance."""
+        centred = self.points - self.points.mean(axis=0)
+        return centred @ principal_axes(centred, most).directions

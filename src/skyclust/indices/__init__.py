@@ -1,0 +1,1 @@
+"""Validity indices. Each scores a batch of labelings from statistics that they share."""

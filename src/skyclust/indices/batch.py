@@ -1,0 +1,136 @@
+"""Labelings of one space, with the statistics that several indices need."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skyclust.base.arrays import Floats, Ints, as_floats, as_ints, blocks
+from skyclust.base.kernels import kernel
+from skyclust.base.labels import cluster_sizes, members_by_cluster
+from skyclust.base.threads import once, parallel_map
+from skyclust.geometry.centres import cluster_means
+from skyclust.geometry.space import Space
+
+# A tile of distances this size stays in the processor's cache while every labeling reads it.
+_TILE_ROWS, _TILE_TARGETS = 512, 128
+SUM, SMALLEST, LARGEST = 0, 1, 2
+
+
+class OwnAndOther(NamedTuple):
+    """For each labeling and row, a statistic towards its own cluster and towards the nearest other."""
+
+    own: Floats
+    other: Floats
+
+
+class Scatter(NamedTuple):
+    centres: Floats
+    residuals: Floats
+    """Each row less its cluster's centre; zero for noise."""
+    radii: Floats
+    """The length of each residual."""
+
+
+@kernel
+def _fold_tile(tile: Floats, slots: Ints, floors: Floats, how: int, out: Floats) -> None:
+    for i in range(tile.shape[0]):
+        for labeling in range(slots.shape[1]):
+            slot = slots[i, labeling]
+            if slot < 0:
+                continue
+            if how == SUM:
+                for j in range(tile.shape[1]):
+                    out[slot, j] += tile[i, j]
+            elif how == LARGEST:
+                for j in range(tile.shape[1]):
+                    out[slot, j] = max(out[slot, j], tile[i, j])
+            else:
+                floor = floors[i, labeling]
+                for j in range(tile.shape[1]):
+                    out[slot, j] = min(out[slot, j], max(tile[i, j], floor))
+
+
+class Batch:
+    """A stack of labelings, each with clusters 0 to K - 1. Rows labelled -1 take no part."""
+
+    def __init__(self, space: Space, labels: Ints, bandwidth: float | None = None) -> None:
+        self.space = space
+        self.labels = as_ints(labels)
+        self.bandwidth = bandwidth
+        self.kept = self.labels >= 0
+        self.n_kept = self.kept.sum(axis=1)
+        self.n_clusters = self.labels.max(axis=1) + 1
+        self.sizes = [row[:k] for row, k in zip(cluster_sizes(self.labels), self.n_clusters, strict=True)]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @once
+    def members(self, labeling: int) -> list[Ints]:
+        return members_by_cluster(self.labels[labeling])
+
+    @once
+    def _rows_by_cluster(self, labeling: int) -> Ints:
+        return np.concatenate(self.members(labeling))
+
+    def per_cluster(self, reduce: np.ufunc, labeling: int, values: Floats) -> Floats:
+        """Reduce one value per row within each cluster."""
+        sizes = self.sizes[labeling]
+        return reduce.reduceat(values[self._rows_by_cluster(labeling)], np.cumsum(sizes) - sizes)
+
+    def row_mean(self, values: Floats) -> Floats:
+        """Average one value per labeling and row over the rows that take part."""
+        return np.where(self.kept, values, 0.0).sum(axis=1) / self.n_kept
+
+    @once
+    def own_sizes(self) -> Ints:
+        return np.stack([sizes[labels] for sizes, labels in zip(self.sizes, self.labels, strict=True)])
+
+    def scatter(self, labeling: int) -> Scatter:
+        labels, points = self.labels[labeling], self.space.points
+        centres = cluster_means(points, labels, self.n_clusters[labeling])
+        residuals = points - centres[labels]
+        residuals[~self.kept[labeling]] = 0.0
+        return Scatter(centres, residuals, np.sqrt(np.einsum("ij,ij->i", residuals, residuals)))
+
+    @once
+    def distance_sums(self) -> OwnAndOther:
+        """The summed distance to a row's own cluster, and the smallest mean distance to another."""
+        return self.fold_distances(SUM)
+
+    @once
+    def nearest_members(self) -> OwnAndOther:
+        """The distance to the nearest other row of the same cluster, and of any other cluster."""
+        return self.fold_distances(SMALLEST)
+
+    def fold_distances(self, how: int, floors: Floats | None = None) -> OwnAndOther:
+        """Reduce each row's distances cluster by cluster, for all labelings in one pass over the pairs.
+
+        With SMALLEST, a distance to row i counts as at least `floors[labeling, i]`.
+        """
+        starts = np.cumsum(self.n_clusters) - self.n_clusters
+        slots = as_ints(np.where(self.kept, self.labels + starts[:, None], -1).T)
+        row_floors = np.zeros(slots.shape) if floors is None else as_floats(floors.T)
+        slot_sizes = np.concatenate(self.sizes)[:, None]
+        result = OwnAndOther(np.empty(self.labels.shape), np.empty(self.labels.shape))
+
+        def fold(targets: slice) -> None:
+            lanes = np.arange(targets.stop - targets.start)
+            # The spare last slot is what noise, as index -1, reads and writes.
+            out = np.full((len(slot_sizes) + 1, len(lanes)), np.inf if how == SMALLEST else 0.0)
+            for rows in blocks(self.space.n_rows, _TILE_ROWS):
+                tile = self.space.distances(rows, targets)
+                if how == SMALLEST and rows.start <= targets.start < rows.stop:
+                    tile[lanes + targets.start - rows.start, lanes] = np.inf
+                _fold_tile(tile, slots[rows], row_floors[rows], how, out)
+            own = slots[targets].T
+            result.own[:, targets] = out[own, lanes]
+            if how == SUM:
+                out[:-1] /= slot_sizes
+            out[own, lanes] = np.inf
+            for labeling, (start, k) in enumerate(zip(starts, self.n_clusters, strict=True)):
+                out[start : start + k].min(axis=0, out=result.other[labeling, targets])
+
+        parallel_map(fold, blocks(self.space.n_rows, _TILE_TARGETS))
+        result.own[~self.kept] = result.other[~self.kept] = 0.0
+        return result

@@ -1,0 +1,88 @@
+"""Density-based clustering validation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skyclust.base.arrays import Floats, ratio
+from skyclust.base.kernels import summing_kernel
+from skyclust.base.threads import once, parallel_map
+from skyclust.geometry.distances import as_columns, squared_to_point
+from skyclust.geometry.space import Space
+from skyclust.geometry.spanning_tree import spanning_tree
+from skyclust.indices.batch import SMALLEST, Batch
+
+
+class _Interior(NamedTuple):
+    floors: Floats
+    """The squared core distance of each member inside the cluster's tree, and infinity for its leaves."""
+    sparseness: float
+
+
+@summing_kernel
+def _fill_cores(points: Floats, columns: Floats, cores: Floats) -> None:
+    n, d = points.shape
+    base, power = np.empty(n, np.float64), np.empty(n, np.float64)
+    bits, scratch = base.view(np.uint64), np.empty(1, np.uint64)
+    for i in range(n):
+        squared_to_point(columns, n, points[i], base)
+        # Taking one from the bits sends zeros to the top, and a minimum of integers vectorises.
+        smallest = np.uint64(2**64 - 1)
+        for j in range(n):
+            smallest = min(smallest, bits[j] - np.uint64(1))
+        scratch[0] = smallest + np.uint64(1)
+        nearest = scratch.view(np.float64)[0]
+        # Terms are taken relative to the nearest neighbour's, so that s^-d cannot leave the float range.
+        for j in range(n):
+            base[j] = power[j] = nearest / base[j] if base[j] > 0.0 else 0.0
+        bit = 1
+        while 2 * bit <= d:
+            bit *= 2
+        while bit > 1:
+            bit //= 2
+            odd = (d & bit) != 0
+            for j in range(n):
+                value = power[j] * power[j] * (base[j] if odd else 1.0)
+                power[j] = value if value > 1e-100 else 0.0
+        total = 0.0
+        for j in range(n):
+            total += power[j]
+        cores[i] = nearest * (total / (n - 1)) ** (-1.0 / d) if nearest > 0.0 else 0.0
+
+
+@once
+def _interior(space: Space, members: bytes) -> _Interior:
+    """The costly half of DBCV. It is kept with the space, since the labelings of a search share clusters."""
+    points = space.points[np.frombuffer(members, np.int64)]
+    cores = np.empty(len(points))
+    _fill_cores(points, as_columns(points), cores)
+    rows, parents, weights = (field[1:] for field in spanning_tree(points, cores))
+    degrees = np.bincount(np.concatenate([rows, parents]))
+    inner = degrees >= min(2, len(points) - 1)
+    inner_edges = weights[inner[rows] & inner[parents]]
+    return _Interior(np.where(inner, cores, np.inf), (inner_edges if len(inner_edges) else weights).max())
+
+
+def dbcv(batch: Batch) -> Floats:
+    """How far the sparsest place inside each cluster stays under its gap to the others (Moulavi et al., 2014).
+
+    In [-1, 1], larger is better, O(n^2) per labeling. It follows its authors' MATLAB code: squared
+    distances, and spanning trees whose ties go to the earliest row, so the order of rows matters.
+    `hdbscan.validity_index` is a different index. Undefined for a cluster of one row.
+    """
+    defined = [labeling for labeling, sizes in enumerate(batch.sizes) if sizes.min() > 1]
+    floors = np.full(batch.labels.shape, np.inf)
+
+    def sparseness_of(labeling: int) -> list[float]:
+        found = [_interior(batch.space, members.tobytes()) for members in batch.members(labeling)]
+        floors[labeling, np.concatenate(batch.members(labeling))] = np.concatenate([f.floors for f in found])
+        return [interior.sparseness for interior in found]
+
+    all_sparseness = parallel_map(sparseness_of, defined)
+    reach = np.maximum(batch.fold_distances(SMALLEST, np.sqrt(floors)).other ** 2, floors)
+    values = np.full(len(batch), np.nan)
+    for labeling, sparseness in zip(defined, all_sparseness, strict=True):
+        gaps = batch.per_cluster(np.minimum, labeling, reach[labeling])
+        validity = ratio(gaps - sparseness, np.maximum(gaps, sparseness))
+        values[labeling] = batch.sizes[labeling] @ validity / batch.n_kept[labeling]
+    return values

@@ -1,0 +1,1 @@
+"""A chosen clustering as plain arrays that label any row."""

@@ -1,0 +1,79 @@
+"""Labels for any point of a space, learned from the labels of the searched points."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from skyclust.base.arrays import Bools, Floats, Ints
+from skyclust.geometry.neighbours import nearest
+from skyclust.geometry.space import Space
+from skyclust.models.discriminant import Discriminant, discriminants
+
+_VOTERS = 7
+_WITNESSES = 15
+# A simpler rule is faster and smoother, so a richer one must do this much better.
+_WORTHWHILE = 0.003
+_UNUSUAL_DISTANCE = 2.0
+
+
+class Assessment(NamedTuple):
+    confidence: Floats
+    unusual: Bools
+
+
+@dataclass(frozen=True)
+class Model:
+    """A rule, and the searched rows that are exceptions to it, so that every searched row keeps its label."""
+
+    space: Space
+    labels: Ints
+    discriminant: Discriminant | None
+    """Without one, the nearest `n_voters` searched rows vote."""
+    n_voters: int
+    exceptions: Ints
+
+    def _by_rule(self, points: Floats) -> Ints:
+        if self.discriminant is not None:
+            return self.discriminant.predict(points)
+        return _majority(self.labels[nearest(self.space.points, points, self.n_voters).rows])
+
+    def predict(self, points: Floats) -> Ints:
+        labels = self._by_rule(points)
+        if len(self.exceptions):
+            rows, distances = nearest(self.space.points[self.exceptions], points)
+            # Another machine may round a projection's last bit differently.
+            same = distances[:, 0] <= 1e-12 * np.abs(self.space.points).mean()
+            labels[same] = self.labels[self.exceptions[rows[same, 0]]]
+        return labels
+
+    def assess(self, points: Floats, labels: Ints) -> Assessment:
+        """The weighted share of nearby searched rows that agree, and whether a point is far from all."""
+        rows, distances = nearest(self.space.points, points, _WITNESSES)
+        weights = 1 / (distances + self.space.resolution()) ** 2
+        confidence = (weights * (self.labels[rows] == labels[:, None])).sum(axis=1) / weights.sum(axis=1)
+        usual = max(np.quantile(self.space.core_distances(1), 0.99), 2 * self.space.resolution())
+        return Assessment(confidence, distances[:, 0] > _UNUSUAL_DISTANCE * usual)
+
+
+def _majority(votes: Ints) -> Ints:
+    """The commonest label in each row. A tie goes to the earlier, nearer voter."""
+    support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
+    return votes[np.arange(len(votes)), support.argmax(axis=1)]
+
+
+def fit_model(space: Space, labels: Ints) -> Model:
+    """Choose the rule that best predicts the labels; for a vote, with each row left out."""
+    none = np.empty(0, np.int32)
+    trials = [
+        (Model(space, labels, rule, 0, none), rule.predict(space.points))
+        for rule in discriminants(space.points, labels)
+    ]
+    for n_voters in (1, _VOTERS):
+        left_out = _majority(labels[space.neighbours(n_voters).rows])
+        trials.append((Model(space, labels, None, n_voters, none), left_out))
+    # Every cluster counts, however small, or a rule could win by ignoring one.
+    weights = np.bincount(labels + 1)[labels + 1] ** -0.5
+    accuracy = np.array([np.average(predicted == labels, weights=weights) for _, predicted in trials])
+    model = trials[int(np.argmax(accuracy >= accuracy.max() - _WORTHWHILE))][0]
+    return replace(model, exceptions=np.flatnonzero(model._by_rule(space.points) != labels))

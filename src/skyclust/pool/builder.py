@@ -1,0 +1,93 @@
+"""Runs jobs and keeps their distinct results."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skyclust.base.arrays import Ints
+from skyclust.base.labels import renumber
+from skyclust.base.threads import parallel_map
+from skyclust.geometry.projection import Projection
+from skyclust.geometry.space import Space
+from skyclust.pool.pool import Failure, Pool, Recipe
+from skyclust.table.preparation import Sample
+
+Labelings = Iterable[tuple[dict[str, Any], Ints]]
+"""What a family yields: the parameters and the labels of each run."""
+
+
+@dataclass(frozen=True)
+class Job:
+    family: str
+    space: str
+    run: Callable[[Space], Labelings]
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    recipes: list[Recipe]
+    labels: Ints
+    failure: Failure | None
+
+
+class PoolBuilder:
+    def __init__(self, sample: Sample, on_progress: Callable[[float], None], most_clusters: float = np.inf) -> None:
+        self._sample = sample
+        self.projections: dict[str, Projection] = {}
+        self.spaces: dict[str, Space] = {}
+        self.makers: list[list[Recipe]] = []
+        """For each candidate, every recipe that led to it."""
+        self._on_progress = on_progress
+        self._most_clusters = most_clusters
+        self._numbers: dict[bytes, int] = {}
+        self._failures: list[Failure] = []
+        self._n_evaluated = 0
+
+    def add_space(self, name: str, projection: Projection) -> Space:
+        self.projections[name] = projection
+        self.spaces[name] = Space(projection.apply(self._sample.features))
+        return self.spaces[name]
+
+    def run(self, jobs: Sequence[Job], share: float = 0.0) -> None:
+        """Run jobs side by side, as `share` of the progress. Results join the pool in the jobs' order."""
+
+        def run_one(job: Job) -> _Outcome:
+            outcome = self._run(job)
+            self._on_progress(share / len(jobs))
+            return outcome
+
+        for outcome in parallel_map(run_one, jobs):
+            self._n_evaluated += len(outcome.recipes)
+            self._failures += [outcome.failure] if outcome.failure else []
+            for recipe, labels, top in zip(outcome.recipes, outcome.labels, outcome.labels.max(1), strict=True):
+                if 1 <= top < self._most_clusters:
+                    number = self._numbers.setdefault(labels.tobytes(), len(self.makers))
+                    if number == len(self.makers):
+                        self.makers.append([])
+                    self.makers[number].append(recipe)
+
+    def _run(self, job: Job) -> _Outcome:
+        space = self.spaces[job.space]
+        recipes, stack, failure = [], [], None
+        try:
+            for parameters, labels in job.run(space):
+                stack.append(labels[space.first_copies()])
+                recipes.append(Recipe(job.family, job.space, parameters))
+        except Exception as error:  # One algorithm's failure must not end the search.
+            failure = Failure(job.family, job.space, f"{type(error).__name__}: {error}")
+        stacked = np.array(stack, dtype=np.int32).reshape(len(stack), space.n_rows)
+        return _Outcome(recipes, renumber(stacked, min_size=2), failure)
+
+    def pool(self) -> Pool:
+        labels = np.frombuffer(bytearray().join(self._numbers), np.int32).reshape(-1, len(self._sample.features))
+        return Pool(
+            dict(self.projections),
+            dict(self.spaces),
+            [tuple(makers) for makers in self.makers],
+            labels,
+            float(self._sample.is_discrete.mean()),
+            tuple(self._failures),
+            self._n_evaluated,
+        )

@@ -1,0 +1,1 @@
+"""The learned rank: scale-free traits of each candidate, and small models that read them."""

@@ -1,0 +1,1 @@
+"""What users get back: the shortlist, its clusterings, the pool, and their saved form."""

@@ -1,0 +1,1 @@
+"""Searches, each a thin composition of spaces, algorithms and indices."""

@@ -1,0 +1,29 @@
+"""What a strategy is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from skyclust.pool.builder import Job
+from skyclust.pool.constraints import Constraints
+from skyclust.pool.pool import Pool
+from skyclust.table.preparation import Sample
+
+
+@dataclass(frozen=True)
+class Request:
+    sample: Sample
+    seed: int = 0
+    constraints: Constraints = field(default_factory=Constraints)
+    metric: str = "euclidean"
+    deadline: float | None = None
+    """When the search should end, on the clock of `time.perf_counter`."""
+    extra_jobs: Callable[[str], Sequence[Job]] = lambda space: ()
+    """The user's own algorithms and labelings, to run in the named space."""
+    on_progress: Callable[[float], None] = lambda share: None
+
+
+@dataclass(frozen=True)
+class Findings:
+    pool: Pool
+    has_structure: bool | None = None
+    """None if the strategy does not judge that."""

@@ -1,0 +1,86 @@
+"""Spaces that may each hold a grouping of their own, which a search over all columns would blur."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from skyclust.algorithms.kmeans import kmeans, seed_rows
+from skyclust.base.arrays import Floats, Ints
+from skyclust.base.hashing import generator
+from skyclust.geometry.centres import cluster_means
+from skyclust.geometry.components import principal_axes
+from skyclust.geometry.projection import Projection
+from skyclust.geometry.space import Space
+from skyclust.geometry.subspaces import dependence, dependent_groups, independent_directions, lumpiness
+from skyclust.strategies.scalings import reduced, standardised
+from skyclust.table.preparation import Sample
+
+_MOST_VIEWS = 5
+_MOST_COLUMNS = 500
+_MOST_DIRECTIONS = 48
+_ROWS = 2000
+_ROWS_PER_DIRECTION = 10
+# n times the lumpiness of a Gaussian column is about 6, and of a direction picked among d, about 6 + 3d.
+_LUMPY_COLUMN = 25.0
+
+
+def _by_interest(groups: list[Ints], interest: Floats, least: float) -> list[Ints]:
+    telling = [group for group in groups if interest[group].sum() > least * len(group) ** 0.5]
+    return sorted(telling, key=lambda group: -interest[group].sum())[:_MOST_VIEWS]
+
+
+def column_views(sample: Sample, usable: Ints) -> list[Projection]:
+    """Each group of mutually dependent columns, and all such groups without the irrelevant columns."""
+    values = standardised(sample, usable).apply(sample.features[:_ROWS])
+    interest = len(values) * lumpiness(values)
+    tested = np.sort(np.argsort(-interest, kind="stable")[:_MOST_COLUMNS])
+    groups = [tested[group] for group in dependent_groups(dependence(values[:, tested]))]
+    # Columns that depend on one another are worth a look even if each alone looks Gaussian.
+    for group in groups:
+        interest[group] += _LUMPY_COLUMN * (len(group) > 1)
+    groups = _by_interest(groups, interest, _LUMPY_COLUMN)
+    groups += [np.sort(np.concatenate(groups))] if len(groups) > 1 else []
+    narrower = [usable[group] for group in groups if len(group) < len(usable)]
+    return [reduced(sample, standardised(sample, features)) for features in narrower]
+
+
+def _sharpen(white: Floats, basis: Floats, rng: np.random.Generator) -> Floats:
+    """Turn a subspace towards the directions that best separate the clumps seen in it."""
+    for _ in range(4):
+        space = Space(white @ basis)
+        count = min(4 + 2 * basis.shape[1], len(white) // 10)
+        labels = kmeans(space, space.points[seed_rows(space, count, rng)], rounds=20)[0]
+        between = cluster_means(white, labels, count)[labels]
+        basis = principal_axes(between, basis.shape[1]).directions
+    return basis
+
+
+def direction_views(sample: Sample, base: Projection, seed: int) -> list[Projection]:
+    """Groups of mutually dependent directions, for views that are mixed across the columns."""
+    points = base.apply(sample.features[:_ROWS])
+    axes = principal_axes(points - points.mean(axis=0), min(_MOST_DIRECTIONS, len(points) // _ROWS_PER_DIRECTION))
+    if len(axes.variances) < 3:
+        return []
+    rng = generator(seed, "directions")
+    whitener = axes.directions / np.sqrt(axes.variances)
+    white = (points - points.mean(axis=0)) @ whitener
+    rotation = independent_directions(white, rng)
+    sources = white @ rotation
+    interest = len(white) * lumpiness(sources)
+    least = _LUMPY_COLUMN + 3 * white.shape[1]
+    # Directions estimated from data leak into one another a little, so weak links do not count.
+    evidence = dependence(sources)
+    groups = dependent_groups(evidence, max(5.0, 0.17 * np.sqrt(len(white))))
+    groups = [group[np.argsort(-interest[group])[:6]] for group in _by_interest(groups, interest, least)]
+    if len(groups) == 1 and len(groups[0]) > 2:
+        groups.append(groups[0][:2])
+    bases = [_sharpen(white, rotation[:, group], rng) for group in groups if len(group) < white.shape[1]]
+    return [_named_by_loadings(sample, base.then(whitener @ basis, "combined")) for basis in bases]
+
+
+def _named_by_loadings(sample: Sample, projection: Projection) -> Projection:
+    features = sample.features[:_ROWS]
+    columns = standardised(sample, projection.features).apply(features)
+    shares = ((columns.T @ projection.apply(features) / len(features)) ** 2).sum(axis=1)
+    carriers = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares >= 0.15 * shares.max())]
+    return replace(projection, columns=tuple(dict.fromkeys(sample.names[f] for f in projection.features[carriers])))

@@ -1,0 +1,73 @@
+"""What the text of a cell means: a blank, a number, a date or a category."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+
+from skyclust.base.arrays import Floats
+
+_BLANKS = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "<na>", "nat", "missing", "(blank)", "\\n"}
+    | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
+)
+_DECORATION = re.compile(r"[$€£¥₹%\s'\N{RIGHT SINGLE QUOTATION MARK}]|^(?:USD|EUR|GBP|CHF)|(?:USD|EUR|GBP|CHF)$")
+_MINUS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
+_DATE = re.compile(rf"(?:{_DAY})(?:[t ,]+\d\d?:\d\d.*)?|\d\d?:\d\d(?::\d\d)?", re.IGNORECASE)
+
+
+@cache
+def _number_pattern(decimal: str) -> re.Pattern[str]:
+    point, group = re.escape(decimal), "," if decimal == "." else r"\."
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})"
+    return re.compile(rf"[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf(?:inity)?)", re.I | re.A)
+
+
+def is_blank(cell: str) -> bool:
+    return cell.strip().casefold() in _BLANKS
+
+
+def parse_number(cell: str, decimal: str) -> float:
+    """The number in a cell, with any thousands marks, currency or percent sign; NaN if there is none."""
+    text = _DECORATION.sub("", cell).translate(_MINUS)
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    elif text.endswith("-"):
+        text = "-" + text[:-1]
+    if not _number_pattern(decimal).fullmatch(text):
+        return np.nan
+    return float(text.replace(",", "") if decimal == "." else text.replace(".", "").replace(",", "."))
+
+
+def looks_numeric(cell: str) -> bool:
+    return not (np.isnan(parse_number(cell, ".")) and np.isnan(parse_number(cell, ",")))
+
+
+def parse_numbers(cells: Sequence[str], decimal: str) -> Floats:
+    # Python would read "1_2" as twelve.
+    if decimal == "." and "_" not in "".join(cells):
+        with suppress(ValueError):
+            return np.array([cell or "nan" for cell in cells], dtype=np.float64)
+    parsed = {cell: parse_number(cell, decimal) for cell in set(cells)}
+    return np.array([parsed[cell] for cell in cells], dtype=np.float64)
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.fullmatch(cell.strip()) is not None
+
+
+def level_key(cell: str) -> str:
+    """One spelling for each category, whatever its letter case, spacing or Unicode form; empty if blank."""
+    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    # In a column of words, "none" is an answer.
+    return "" if key in _BLANKS and key != "none" else key
+
+
+def number_as_text(number: float) -> str:
+    return "" if np.isnan(number) else repr(float(number)).removesuffix(".0")

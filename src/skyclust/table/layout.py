@@ -1,0 +1,111 @@
+"""Where the table is among the rows of a file: titles, the header, empty rows and footers."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from skyclust.base.errors import InputError, counted
+from skyclust.table.cells import is_blank, looks_numeric
+from skyclust.table.table import Column, Table, default_names, distinct_names
+
+Row = tuple[int, list[str]]
+"""A line number and its cells."""
+
+_ROWS_INSPECTED = 200
+_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt"}
+
+
+def _extent(cells: Sequence[str]) -> int:
+    """The number of cells up to the last one with anything in it."""
+    extent = len(cells)
+    while extent and not cells[extent - 1].strip():
+        extent -= 1
+    return extent
+
+
+def _number_columns(rows: Sequence[Row], width: int) -> list[int]:
+    def holds_numbers(column: int) -> bool:
+        filled = [cells[column] for _, cells in rows if column < len(cells) and not is_blank(cells[column])]
+        return 2 * sum(map(looks_numeric, filled)) > len(filled)
+
+    return [column for column in range(width) if holds_numbers(column)]
+
+
+def _has_words_for_numbers(cells: Sequence[str], number_columns: Sequence[int]) -> bool:
+    """Whether a row has mostly words where the table has numbers, as headers and units do."""
+    filled = [cells[c] for c in number_columns if c < len(cells) and not is_blank(cells[c])]
+    return 2 * sum(not looks_numeric(cell) for cell in filled) > len(filled)
+
+
+def _is_header(cells: Sequence[str], body: Sequence[Row], number_columns: Sequence[int]) -> bool:
+    if not number_columns or any(_has_words_for_numbers(cells, [column]) for column in number_columns):
+        return True
+    # Columns can be named by numbers, such as years or positions. Those count up, unlike the rows below.
+    def counts_up(row: Sequence[str]) -> bool:
+        numbers = [row[column].strip() for column in number_columns if column < len(row)]
+        if len(numbers) < 2 or not all(number.isdecimal() for number in numbers):
+            return False
+        return all(int(number) == int(numbers[0]) + step for step, number in enumerate(numbers))
+
+    def is_first_word(column: int) -> bool:
+        below = [row[column] for _, row in body if column < len(row)]
+        return not is_blank(cells[column]) and cells[column] not in below and 4 * len(set(below)) < len(below)
+
+    text_columns = [column for column in range(len(cells)) if column not in number_columns]
+    names_categories = bool(text_columns) and all(map(is_first_word, text_columns))
+    return names_categories or (counts_up(cells) and not any(counts_up(row) for _, row in body))
+
+
+def table_from_rows(all_rows: list[Row], delimiter: str | None, decimal: str | None, notes: list[str]) -> Table:
+    rows = [row for row in all_rows if _extent(row[1])]
+    if not rows:
+        raise InputError("The table is empty: no cell has anything in it.")
+    if len(rows) < len(all_rows):
+        notes.append(f"Skipped {counted(len(all_rows) - len(rows), 'empty line')}.")
+    extents = Counter(_extent(cells) for _, cells in rows[:_ROWS_INSPECTED])
+    usual = max(extents, key=lambda extent: (extents[extent], extent))
+    number_columns = _number_columns(rows[1:_ROWS_INSPECTED], usual)
+
+    def is_remark(cells: Sequence[str]) -> bool:
+        extent = _extent(cells)
+        return extent < usual and (extent == 1 or 2 * extent <= usual)
+
+    start = next(position for position, (_, cells) in enumerate(rows) if not is_remark(cells))
+    if start:
+        notes.append(f"Skipped {counted(start, 'line')} above the table, which starts on line {rows[start][0]}.")
+    first, body = rows[start][1], rows[start + 1 :]
+    has_header = _is_header(first, body[:_ROWS_INSPECTED], number_columns)
+    if not has_header:
+        body = rows[start:]
+        notes.append("The first row holds data, so the columns are named x1, x2, ...")
+    elif len(body) > 2 and _has_words_for_numbers(body[0][1], number_columns):
+        notes.append(f"Skipped line {body.pop(0)[0]}, which looks like units or a second header.")
+
+    def is_footer(cells: Sequence[str]) -> bool:
+        is_total = cells[0].strip(" :").casefold() in _TOTALS
+        is_cut_short = len(cells) < usual or " " in cells[0].strip()
+        return is_total or (_extent(cells) == 1 < usual and is_cut_short and not looks_numeric(cells[0]))
+
+    while body and is_footer(body[-1][1]):
+        line, cells = body.pop()
+        notes.append(f"Skipped line {line} ({cells[0][:40]!r}), which looks like a total or a footer.")
+
+    names = _column_names(first if has_header else None, body)
+    padded = [cells if len(cells) >= len(names) else cells + [""] * len(names) for _, cells in body]
+    columns: dict[str, Column] = {name: [cells[c] for cells in padded] for c, name in enumerate(names)}
+    return Table(columns, len(body), has_header, delimiter, decimal, notes)
+
+
+def _column_names(header: list[str] | None, body: Sequence[Row]) -> list[str]:
+    width = max((_extent(cells) for _, cells in body), default=0)
+    if header is None:
+        return default_names(width)
+    if width == len(header) + 1 and all(len(cells) == width for _, cells in body):
+        # R writes no name for its column of row names.
+        header = ["", *header]
+    for line, cells in body:
+        if len(cells) > len(header) and _extent(cells) > len(header):
+            raise InputError(
+                f"Line {line} has {_extent(cells)} cells, but the header has {len(header)}. "
+                "Put quotes around cells that contain the delimiter, or name it with --delimiter."
+            )
+    return distinct_names([" ".join(name.split()) for name in header[: max(width, _extent(header))]])
