@@ -1,5 +1,6 @@
 """Runs jobs and keeps their distinct results."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -45,20 +46,31 @@ class PoolBuilder:
         self._failures: list[Failure] = []
         self._n_evaluated = 0
 
+    def adopt(self, pool: Pool) -> None:
+        """Start from the spaces and candidates of an earlier search of the same rows."""
+        self.projections, self.spaces = dict(pool.projections), dict(pool.spaces)
+        self.makers = [list(makers) for makers in pool.makers]
+        self._numbers = {labels.tobytes(): number for number, labels in enumerate(pool.labels)}
+        self._failures, self._n_evaluated = list(pool.failures), pool.n_evaluated
+
     def add_space(self, name: str, projection: Projection) -> Space:
         self.projections[name] = projection
         self.spaces[name] = Space(projection.apply(self._sample.features))
         return self.spaces[name]
 
-    def run(self, jobs: Sequence[Job], share: float = 0.0) -> None:
-        """Run jobs side by side, as `share` of the progress. Results join the pool in the jobs' order."""
+    def run(self, jobs: Sequence[Job], share: float = 0.0, deadline: float | None = None) -> None:
+        """Run jobs side by side, as `share` of the progress. Results join the pool in the jobs' order.
 
-        def run_one(job: Job) -> _Outcome:
-            outcome = self._run(job)
+        After the deadline no job starts, but for the first.
+        """
+
+        def run_one(job: Job) -> _Outcome | None:
+            is_late = deadline is not None and time.perf_counter() > deadline and job is not jobs[0]
+            outcome = None if is_late else self._run(job)
             self._on_progress(share / len(jobs))
             return outcome
 
-        for outcome in parallel_map(run_one, jobs):
+        for outcome in filter(None, parallel_map(run_one, jobs)):
             self._n_evaluated += len(outcome.recipes)
             self._failures += [outcome.failure] if outcome.failure else []
             for recipe, labels, top in zip(outcome.recipes, outcome.labels, outcome.labels.max(1), strict=True):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints
+from skyclust.base.arrays import Bools, Floats, Ints
 from skyclust.geometry.projection import Projection
 from skyclust.geometry.space import Space
 
@@ -44,8 +44,8 @@ class Pool:
     """Runs of an algorithm, before duplicates were dropped."""
     merit: Floats | None = None
     """How near each candidate is expected to be to a grouping that people would give; about 1 at best."""
-    belief: Floats | None = None
-    """The chance that each candidate is the one wanted."""
+    telling: Bools | None = None
+    """False for a candidate that only restates categories, or sets a few outliers against the rest."""
 
     def __len__(self) -> int:
         return len(self.makers)
@@ -64,7 +64,7 @@ class Pool:
             makers=[self.makers[candidate] for candidate in kept],
             labels=self.labels[kept],
             merit=None if self.merit is None else self.merit[kept],
-            belief=None if self.belief is None else self.belief[kept],
+            telling=None if self.telling is None else self.telling[kept],
         )
 
     def made_in(self, space: str) -> Ints:

@@ -17,7 +17,7 @@ Traits = dict[str, Floats]
 
 _FAMILIES = (
     *("kmeans", "spectral", "mixture", "modes", "ward", "merged_leiden", "hdbscan", "genie", "single"),
-    *("average", "leiden", "dbscan", "density_levels"),
+    *("leiden", "dbscan", "density_levels"),
 )
 _SPACES = (
     *("standardised", "continuous", "unscaled", "ranked", "range-scaled", "cosine", "whitened", "principal"),

@@ -60,7 +60,7 @@ def _pool_document(pool: Pool) -> Document:
         "failures": [_fields(failure) for failure in pool.failures],
         "n_evaluated": pool.n_evaluated,
         "merit": pool.merit,
-        "belief": pool.belief,
+        "telling": pool.telling,
     }
 
 
@@ -74,7 +74,7 @@ def _pool(stored: Document) -> Pool:
         [Failure(**failure) for failure in stored["failures"]],
         stored["n_evaluated"],
         stored["merit"],
-        stored["belief"],
+        stored["telling"],
     )
     # Kernels trust shapes and labels, so a file that contradicts itself must stop here.
     n_candidates, n_rows = pool.labels.shape
@@ -102,6 +102,7 @@ def write(path: str | os.PathLike[str], saved: Saved) -> None:
         "notes": run.notes,
         "schema": _fields(run.schema) | {"fields": [_fields(field) for field in run.schema.fields]},
         "encoder": _fields(run.encoder),
+        "rows": run.rows,
         "positions": run.positions,
         "pool": _pool_document(run.pool),
         "shortlist": [_pick_document(pick, model) for pick, model in zip(saved.picks, models, strict=True)],
@@ -120,6 +121,7 @@ def _saved(document: Document) -> Saved:
         _build(Schema, schema | {"fields": [_build(Field, field) for field in schema["fields"]]}),
         Encoder(**document["encoder"]),
         pool,
+        document["rows"],
         document["positions"],
         document["notes"],
         document["has_structure"],

@@ -27,6 +27,8 @@ class Run:
     schema: Schema
     encoder: Encoder
     pool: Pool
+    rows: Ints
+    """The input row behind each searched row."""
     positions: Ints
     """For each input row, the searched row that equals it, or -1."""
     notes: list[str]

@@ -1,18 +1,19 @@
 """The default strategy's pool: many families in many spaces."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from skyclust.base.threads import parallel_map
-from skyclust.geometry.projection import Projection
-from skyclust.geometry.space import Space
 from skyclust.pool.builder import Job, PoolBuilder
 from skyclust.strategies.families import FAMILIES, MOST_CLUSTERS, Plan
 from skyclust.strategies.request import Request
 from skyclust.strategies.spaces import main_space, other_scalings, views
 
 _FLAT = 3
-_VIEW_FAMILIES = ("kmeans", "mixture", "spectral", "modes", "single")
+_CORE = ("kmeans", "spectral", "mixture", "modes")
+_TREES = ("ward", "merged_leiden", "hdbscan", "genie")
+_FOR_SHAPES = ("single", "dbscan", "density_levels")
+_SIDE_SCALINGS = ("range-scaled", "cosine", "whitened", "principal")
 
 
 def sample_size(n_columns: int) -> int:
@@ -20,29 +21,50 @@ def sample_size(n_columns: int) -> int:
     return 8000 if n_columns <= _FLAT else 2000
 
 
-def _jobs(name: str, space: Space, is_whole: bool, request: Request) -> list[Job]:
-    is_view = name.startswith(("columns", "directions"))
-    counts: Iterable[int]
-    if is_view:
-        counts, families = range(2, 9), _VIEW_FAMILIES[: 2 if space.n_columns == 1 else None]
-    elif is_whole and space.n_columns <= _FLAT:
-        counts, families = [*range(2, 16), 17, 20, 25, 32], tuple(FAMILIES)
+def _is_view(name: str) -> bool:
+    return name.startswith(("columns", "directions"))
+
+
+def _is_flat(builder: PoolBuilder, name: str) -> bool:
+    return builder.spaces[name].n_columns <= _FLAT and builder.projections[name].basis is None
+
+
+def paying_families(builder: PoolBuilder, name: str) -> Sequence[str]:
+    """The families that have been measured to pay for their time in this kind of space."""
+    if _is_view(name):
+        return ("kmeans", "mixture") if builder.spaces[name].n_columns == 1 else (*_CORE, "single")
+    if _is_flat(builder, name):
+        return (*_CORE, *_TREES, *_FOR_SHAPES)
+    if name == next(iter(builder.spaces)):
+        return (*_CORE, *_TREES, "leiden", "single")
+    return (*_CORE, "merged_leiden") if name in _SIDE_SCALINGS else (*_CORE, *_TREES)
+
+
+def family_jobs(builder: PoolBuilder, name: str, families: Iterable[str], request: Request) -> list[Job]:
+    if _is_view(name):
+        counts = [*range(2, 9)]
+    elif _is_flat(builder, name):
+        counts = [*range(2, 16), 17, 20, 25, 32]
     else:
-        counts, families = [*range(2, 11), 12, 15, 20, 28], tuple(FAMILIES)
+        counts = [*range(2, 11), 12, 15, 20, 28]
     plan = Plan(tuple(sorted({*counts, *(request.constraints.n_clusters or ())})), MOST_CLUSTERS, request.seed)
     return [Job(family, name, partial(FAMILIES[family], plan=plan)) for family in families]
 
 
-def build_pool(request: Request) -> PoolBuilder:
-    sample = request.sample
-    builder = PoolBuilder(sample, request.on_progress, most_clusters=max([60, *(request.constraints.n_clusters or ())]))
-    name, main = main_space(sample, request.metric)
-    projections: dict[str, Projection] = {name: main}
+def new_builder(request: Request) -> PoolBuilder:
+    most = max([MOST_CLUSTERS + 20, *(request.constraints.n_clusters or ())])
+    return PoolBuilder(request.sample, request.on_progress, most)
+
+
+def build_pool(request: Request, deadline: float | None = None) -> PoolBuilder:
+    sample, builder = request.sample, new_builder(request)
+    main_name, main = main_space(sample, request.metric)
+    builder.add_space(main_name, main)
     for found in parallel_map(list, [other_scalings(sample, main), views(sample, main, request.seed)]):
-        projections.update(found)
-    jobs = []
-    for name, projection in projections.items():
-        jobs += _jobs(name, builder.add_space(name, projection), projection.basis is None, request)
+        for name, projection in found:
+            builder.add_space(name, projection)
+    jobs = [job for name in builder.spaces for job in family_jobs(builder, name, paying_families(builder, name), request)]
+    # Neighbours in this order seldom wait for the same structure, and a deadline cuts the least useful.
     order = list(FAMILIES)
-    builder.run(sorted(jobs, key=lambda job: order.index(job.family)), share=0.7)
+    builder.run(sorted(jobs, key=lambda job: order.index(job.family)), share=0.7, deadline=deadline)
     return builder

@@ -1,0 +1,56 @@
+"""Which candidates tell the user something: not those that restate categories or only cut off outliers."""
+
+import numpy as np
+
+from skyclust.base.arrays import Bools, Ints, as_ints
+from skyclust.base.labels import cluster_sizes
+from skyclust.indices.agreement import entropies, mutual_information
+from skyclust.pool.pool import Pool
+from skyclust.table.preparation import Sample
+
+_SCREENING_ROWS, _ROWS = 200, 1000
+_RESTATED_SHARE = 0.85
+_ROWS_PER_CELL = 8
+
+
+def _category_codes(sample: Sample) -> dict[str, Ints]:
+    """Numbers with a few values count as categories, unless the table has little else."""
+    is_category = sample.is_discrete if np.count_nonzero(~sample.is_discrete) >= 2 else sample.is_level
+    names, codes = np.array(sample.names, dtype=object), {}
+    for name in dict.fromkeys(names[is_category]):
+        features = sample.features[:_ROWS, names == name]
+        values = features.argmax(axis=1) if features.shape[1] > 1 else features[:, 0]
+        codes[name] = np.unique(values, return_inverse=True)[1]
+    return codes
+
+
+def _restates_categories(pool: Pool, sample: Sample) -> Bools:
+    restates, by_name = np.zeros(len(pool), dtype=bool), _category_codes(sample)
+    if not by_name:
+        return restates
+    names, codes = list(by_name), as_ints(list(by_name.values()))
+    labels = as_ints(pool.labels[:, :_ROWS])
+    shared = mutual_information(codes[:, :_SCREENING_ROWS], labels[:, :_SCREENING_ROWS])
+    leaders = np.sort(np.argsort(-shared, axis=0, kind="stable")[:2], axis=0)
+    # Two columns can pin a clustering down only if each says a fair part of what it does.
+    screened = np.take_along_axis(shared, leaders, axis=0).sum(axis=0) > 0.6 * entropies(labels[:, :_SCREENING_ROWS])
+    used = {name: {sample.names[f] for f in projection.features} for name, projection in pool.projections.items()}
+    for pair in np.unique(leaders[:, screened], axis=1).T:
+        group = np.flatnonzero(screened & (leaders.T == pair).all(axis=1))
+        for columns in (pair[:1], pair[-1:], pair):
+            cells = np.unique(codes[columns].T @ (_ROWS ** np.arange(len(columns))), return_inverse=True)[1]
+            if cells.max() < max(len(cells) / _ROWS_PER_CELL, 4):
+                explained = mutual_information(as_ints(cells[None]), labels[group])[0]
+                for candidate in group[explained >= _RESTATED_SHARE * entropies(labels[group])]:
+                    # A clustering that other columns arrive at on their own is a finding.
+                    seen = [any(names[c] in used[r.space] for c in columns) for r in pool.makers[candidate]]
+                    restates[candidate] |= all(seen)
+    return restates
+
+
+def _only_outliers(labels: Ints) -> Bools:
+    return cluster_sizes(labels)[:, 1] < np.clip(0.03 * labels.shape[1], 2, 10)
+
+
+def telling_candidates(pool: Pool, sample: Sample) -> Bools:
+    return ~(_only_outliers(pool.labels) | _restates_categories(pool, sample))
