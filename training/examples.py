@@ -12,7 +12,7 @@ from skyclust.ranking.traits import candidate_traits
 from skyclust.strategies.request import Request
 from skyclust.strategies.wide_pool import build_pool, sample_size
 from skyclust.table.preparation import prepare
-from skyclust.table.sources import as_table
+from skyclust.table.frames import from_array
 from training.corpus import make
 
 
@@ -23,7 +23,7 @@ def cache_path(cache, case):
 def _search(folder, cache, case):
     X, labelings = make(folder, case)
     with threads(1):
-        prepared = prepare(as_table(X), sample_size=sample_size, seed=0)
+        prepared = prepare(from_array(X), sample_size=sample_size, seed=0)
         pool = build_pool(Request(prepared.sample)).pool()
         truth = np.array([np.unique(labels, return_inverse=True)[1] for labels in labelings[:, prepared.rows]])
         traits = candidate_traits(pool)

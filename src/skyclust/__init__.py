@@ -1,1 +1,40 @@
-"""x"""
+"""Finds the few good and really different clusterings of a table, and explains them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from skyclust.api.choosing_k import choose_k
+    from skyclust.api.estimator import SkyClust
+    from skyclust.api.exploring import explore
+    from skyclust.api.scoring import score
+    from skyclust.base.errors import InputError
+    from skyclust.results.clustering import Clustering
+    from skyclust.results.result import Result, load
+    from skyclust.table.reading import read_table
+
+__version__ = "0.1.0"
+__all__ = ["Clustering", "InputError", "Result", "SkyClust", "choose_k", "explore", "load", "read_table", "score"]
+
+# Imported on first use, so that `skyclust --help` need not wait for NumPy and Numba.
+_HOMES = {
+    "choose_k": "api.choosing_k",
+    "SkyClust": "api.estimator",
+    "explore": "api.exploring",
+    "score": "api.scoring",
+    "InputError": "base.errors",
+    "Clustering": "results.clustering",
+    "Result": "results.result",
+    "load": "results.result",
+    "read_table": "table.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'skyclust' has no attribute {name!r}")
+    return getattr(import_module(f"skyclust.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

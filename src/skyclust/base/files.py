@@ -29,3 +29,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {os.fspath(path)!r}: {error.strerror or error}.") from error
+
+
+def check_not_input(path: str | os.PathLike[str], *inputs: str | os.PathLike[str] | None) -> None:
+    if os.path.exists(path) and any(one and os.path.exists(one) and os.path.samefile(path, one) for one in inputs):
+        raise InputError(f"{os.fspath(path)!r} is an input, and will not be overwritten. Choose another name.")

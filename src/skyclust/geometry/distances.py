@@ -7,7 +7,7 @@ the inner loop run over many points with vector instructions.
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, as_floats, blocks
+from skyclust.base.arrays import Floats, as_floats
 from skyclust.base.kernels import kernel
 
 
@@ -48,16 +48,4 @@ def distances_to(points: Floats, columns: Floats, squared: bool = False) -> Floa
     """Distances from each of `points` (the rows of the result) to each point in `columns`."""
     out = np.empty((len(points), columns.shape[1]))
     _fill_distances(as_floats(points), columns, squared, out)
-    return out
-
-
-def condensed_distances(points: Floats) -> Floats:
-    n = len(points)
-    out, filled = np.empty(n * (n - 1) // 2), 0
-    for rows in blocks(n, 64):
-        tile = distances_to(points[rows], as_columns(points[rows.start :]))
-        later = [row[place + 1 :] for place, row in enumerate(tile)]
-        size = sum(map(len, later))
-        np.concatenate(later, out=out[filled : filled + size])
-        filled += size
     return out

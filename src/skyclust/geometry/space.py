@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints
+from skyclust.base.arrays import Floats, Ints, blocks
 from skyclust.base.hashing import hash_rows
-from skyclust.base.threads import once
+from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.components import principal_axes
 from skyclust.geometry.dendrogram import Dendrogram, from_edges, sorted_edges
-from skyclust.geometry.distances import as_columns, condensed_distances, distances_to
+from skyclust.geometry.distances import as_columns, distances_to
 from skyclust.geometry.graph import Graph, Spectrum, neighbour_graph, smoothest_modes
 from skyclust.geometry.neighbours import Neighbours, nearest
 from skyclust.geometry.spanning_tree import SpanningTree, spanning_tree
@@ -27,12 +27,26 @@ class Space:
     def columns(self) -> Floats:
         return as_columns(self.points)
 
+    @once
+    def centred(self) -> Floats:
+        """Sums of these lose no digits to a large offset."""
+        return self.points - self.points.mean(axis=0)
+
     def distances(self, rows: slice | Ints, targets: slice | Ints) -> Floats:
         return distances_to(self.points[rows], as_columns(self.points[targets]))
 
     def condensed_distances(self) -> Floats:
         """A new array of the distances of all pairs i < j, in SciPy's order."""
-        return condensed_distances(self.points)
+        n = self.n_rows
+        out = np.empty(n * (n - 1) // 2)
+
+        def fill(rows: slice) -> None:
+            later = [row[place + 1 :] for place, row in enumerate(self.distances(rows, slice(rows.start, n)))]
+            start, stop = (row * (2 * n - row - 1) // 2 for row in (rows.start, rows.stop))
+            np.concatenate(later, out=out[start:stop])
+
+        parallel_map(fill, blocks(n, 64))
+        return out
 
     @once
     def first_copies(self) -> Ints:
@@ -114,5 +128,4 @@ class Space:
     @once
     def components(self, most: int) -> Floats:
         """The centred points on their leading principal axes, leaving out axes with no variance."""
-        centred = self.points - self.points.mean(axis=0)
-        return centred @ principal_axes(centred, most).directions
+        return self.centred() @ principal_axes(self.centred(), most).directions

@@ -57,6 +57,13 @@ def adjusted_rand(first: Ints, second: Ints, noise_apart: bool = True) -> Floats
     return ratio(together - expected, (in_first + in_second) / 2 - expected, 1.0)
 
 
+def contingency(first: Ints, second: Ints) -> Ints:
+    """Rows by cluster of two single labelings. Noise comes last on both sides, where index -1 finds it."""
+    height, width = int(first.max()) + 2, int(second.max()) + 2
+    cells = first.astype(np.int64) % height * width + second.astype(np.int64) % width
+    return np.bincount(cells, minlength=height * width).reshape(height, width)
+
+
 def noise_as_singletons(labels: Ints) -> Ints:
     is_noise = labels < 0
     return np.where(is_noise, labels.max(axis=1, keepdims=True) + is_noise.cumsum(axis=1), labels)
@@ -116,3 +123,15 @@ def adjusted_mutual_information(first: Ints, second: Ints) -> Floats:
     expected = tallies[0] @ by_sizes @ tallies[1].T
     ceiling = (entropies(first)[:, None] + entropies(second)) / 2 - expected
     return ratio(mutual_information(first, second) - expected, np.where(ceiling > 1e-12, ceiling, 0.0), 1.0)
+
+
+def ami_on_shared_rows(first: Ints, second: Ints) -> Floats:
+    """AMI on the rows that neither labeling calls noise; 0 if there are none."""
+    out = np.zeros((len(first), len(second)))
+    for i, own in enumerate(first):
+        shared = (own >= 0) & (second >= 0)
+        keys = np.array([hash(rows.tobytes()) for rows in shared])
+        for group in (np.flatnonzero(keys == key) for key in np.unique(keys)):
+            if (rows := shared[group[0]]).any():
+                out[i, group] = adjusted_mutual_information(own[None, rows], second[group][:, rows])[0]
+    return out

@@ -1,5 +1,6 @@
 """Labelings of one space, with the statistics that several indices need."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,9 @@ from skyclust.geometry.space import Space
 
 # A tile of distances this size stays in the processor's cache while every labeling reads it.
 _TILE_ROWS, _TILE_TARGETS = 512, 128
+_CELLS_FOR_THREADS = 50_000
 SUM, SMALLEST, LARGEST = 0, 1, 2
+Visitor = Callable[[slice, list[Floats]], None]
 
 
 class OwnAndOther(NamedTuple):
@@ -25,10 +28,10 @@ class OwnAndOther(NamedTuple):
 
 class Scatter(NamedTuple):
     centres: Floats
-    residuals: Floats
-    """Each row less its cluster's centre; zero for noise."""
     radii: Floats
-    """The length of each residual."""
+    """Each row's distance to its cluster's centre; zero for noise."""
+    squares: Floats
+    """Per cluster and column, the sum of squares around the centre."""
 
 
 @kernel
@@ -53,13 +56,26 @@ def _fold_tile(tile: Floats, slots: Ints, floors: Floats, how: int, out: Floats)
 class Batch:
     """A stack of labelings, each with clusters 0 to K - 1. Rows labelled -1 take no part."""
 
-    def __init__(self, space: Space, labels: Ints, bandwidth: float | None = None) -> None:
+    def __init__(
+        self,
+        space: Space,
+        labels: Ints,
+        bandwidth: float | None = None,
+        as_nbclust: bool = False,
+        references: Callable[[], Iterable["Batch"]] | None = None,
+    ) -> None:
         self.space = space
         self.labels = as_ints(labels)
         self.bandwidth = bandwidth
+        self.as_nbclust = as_nbclust
+        """Whether to follow NbClust where it departs from the published formulas."""
+        self.references = references
+        """Makes batches by the same method from tables without clusters."""
         self.kept = self.labels >= 0
         self.n_kept = self.kept.sum(axis=1)
         self.n_clusters = self.labels.max(axis=1) + 1
+        self.most_clusters = int(self.n_clusters.max())
+        """The top of the range of k, where the batch is a ladder."""
         self.sizes = [row[:k] for row, k in zip(cluster_sizes(self.labels), self.n_clusters, strict=True)]
 
     def __len__(self) -> int:
@@ -86,12 +102,33 @@ class Batch:
     def own_sizes(self) -> Ints:
         return np.stack([sizes[labels] for sizes, labels in zip(self.sizes, self.labels, strict=True)])
 
-    def scatter(self, labeling: int) -> Scatter:
-        labels, points = self.labels[labeling], self.space.points
-        centres = cluster_means(points, labels, self.n_clusters[labeling])
-        residuals = points - centres[labels]
+    def residuals(self, labeling: int, points: Floats) -> Floats:
+        """Each row of `points` less its cluster's mean; zero for noise."""
+        labels = self.labels[labeling]
+        residuals = points - cluster_means(points, labels, self.n_clusters[labeling]).take(labels, axis=0)
         residuals[~self.kept[labeling]] = 0.0
-        return Scatter(centres, residuals, np.sqrt(np.einsum("ij,ij->i", residuals, residuals)))
+        return residuals
+
+    @once
+    def scatter(self, labeling: int) -> Scatter:
+        labels, k, points = self.labels[labeling], self.n_clusters[labeling], self.space.centred()
+        squares = self.residuals(labeling, points) ** 2
+        by_cluster = cluster_means(squares, labels, k) * self.sizes[labeling][:, None]
+        return Scatter(cluster_means(points, labels, k), np.sqrt(squares @ np.ones(points.shape[1])), by_cluster)
+
+    def neighbour(self, labeling: int, step: int) -> int | None:
+        """The labeling with `step` more clusters, if the batch has one."""
+        found = np.flatnonzero(self.n_clusters == self.n_clusters[labeling] + step)
+        return int(found[0]) if len(found) else None
+
+    def shifted(self, values: Floats, step: int) -> Floats:
+        """For each labeling the value of its neighbour, or NaN."""
+        others = [self.neighbour(labeling, step) for labeling in range(len(self))]
+        return np.array([np.nan if other is None else values[other] for other in others])
+
+    @once
+    def farthest_members(self) -> Floats:
+        return self.fold_distances(LARGEST).own
 
     @once
     def distance_sums(self) -> OwnAndOther:
@@ -103,10 +140,11 @@ class Batch:
         """The distance to the nearest other row of the same cluster, and of any other cluster."""
         return self.fold_distances(SMALLEST)
 
-    def fold_distances(self, how: int, floors: Floats | None = None) -> OwnAndOther:
+    def fold_distances(self, how: int, floors: Floats | None = None, visit: Visitor | None = None) -> OwnAndOther:
         """Reduce each row's distances cluster by cluster, for all labelings in one pass over the pairs.
 
-        With SMALLEST, a distance to row i counts as at least `floors[labeling, i]`.
+        With SMALLEST, a distance to row i counts as at least `floors[labeling, i]`. `visit` sees each
+        block of rows with its values towards every cluster, one cluster a row.
         """
         starts = np.cumsum(self.n_clusters) - self.n_clusters
         slots = as_ints(np.where(self.kept, self.labels + starts[:, None], -1).T)
@@ -123,6 +161,8 @@ class Batch:
                 if how == SMALLEST and rows.start <= targets.start < rows.stop:
                     tile[lanes + targets.start - rows.start, lanes] = np.inf
                 _fold_tile(tile, slots[rows], row_floors[rows], how, out)
+            if visit is not None:
+                visit(targets, np.split(out[:-1], starts[1:]))
             own = slots[targets].T
             result.own[:, targets] = out[own, lanes]
             if how == SUM:
@@ -134,3 +174,15 @@ class Batch:
         parallel_map(fold, blocks(self.space.n_rows, _TILE_TARGETS))
         result.own[~self.kept] = result.other[~self.kept] = 0.0
         return result
+
+
+def each_labeling(formula: Callable[[Batch, int], float]) -> Callable[[Batch], Floats]:
+    """Turn the formula for one labeling into an index over a batch."""
+
+    def index(batch: Batch) -> Floats:
+        # Threads only get in each other's way on small arrays.
+        spread = parallel_map if batch.space.points.size > _CELLS_FOR_THREADS else map
+        return np.array(list(spread(lambda labeling: formula(batch, labeling), range(len(batch)))), float)
+
+    index.__doc__ = formula.__doc__
+    return index

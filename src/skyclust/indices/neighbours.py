@@ -5,8 +5,7 @@ import numpy as np
 from skyclust.base.arrays import Floats, blocks, ratio
 from skyclust.base.threads import parallel_map
 from skyclust.geometry.space import Space
-from skyclust.indices.batch import Batch
-from skyclust.indices.scatter import each_labeling
+from skyclust.indices.batch import Batch, each_labeling
 
 _FLAT_DENSITY = 1e-12
 

@@ -3,20 +3,20 @@
 import numpy as np
 
 from skyclust.base.arrays import Floats, ratio
-from skyclust.indices.batch import LARGEST, Batch
+from skyclust.indices.batch import Batch
 
 
 def silhouette_widths(batch: Batch) -> Floats:
     own_sum, other = batch.distance_sums()
     own = ratio(own_sum, batch.own_sizes() - 1)
-    return np.where(batch.own_sizes() > 1, ratio(other - own, np.maximum(own, other)), 0.0)
+    return np.where(batch.own_sizes() > 1, ratio(other - own, np.maximum(own, other)), float(batch.as_nbclust))
 
 
 def silhouette(batch: Batch) -> Floats:
     """The mean over rows of (b - a) / max(a, b) (Rousseeuw, 1987).
 
     a is the mean distance to the row's own cluster, and b to the nearest other. In [-1, 1], larger is
-    better, O(n^2) per labeling. A row alone in its cluster scores 0, as in scikit-learn.
+    better, O(n^2) per labeling. A row alone in its cluster scores 0, as in scikit-learn; in NbClust, 1.
     """
     return batch.row_mean(silhouette_widths(batch))
 
@@ -29,4 +29,4 @@ def dunn(batch: Batch) -> Floats:
     """
     separation = np.where(batch.kept, batch.nearest_members().other, np.inf).min(axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return separation / batch.fold_distances(LARGEST).own.max(axis=1)
+        return separation / batch.farthest_members().max(axis=1)

@@ -1,30 +1,31 @@
 """Indices built on cluster centres and the scatter around them."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from skyclust.base.arrays import Floats, ratio
-from skyclust.base.threads import parallel_map
+from skyclust.base.threads import once
 from skyclust.geometry.distances import as_columns, distances_to
-from skyclust.indices.batch import Batch
+from skyclust.indices.batch import Batch, each_labeling
 
 
-def each_labeling(formula: Callable[[Batch, int], float]) -> Callable[[Batch], Floats]:
-    """Turn the formula for one labeling into an index over a batch."""
-
-    def index(batch: Batch) -> Floats:
-        return np.array(parallel_map(lambda labeling: formula(batch, labeling), range(len(batch))), float)
-
-    index.__doc__ = formula.__doc__
-    return index
+@once
+def centre_gaps(batch: Batch, labeling: int) -> Floats:
+    centres = batch.scatter(labeling).centres
+    return distances_to(centres, as_columns(centres))
 
 
 def spreads_and_gaps(batch: Batch, labeling: int) -> tuple[Floats, Floats]:
     """Each cluster's mean distance to its centre, and the distances between centres."""
-    centres, _, radii = batch.scatter(labeling)
-    spreads = batch.per_cluster(np.add, labeling, radii) / batch.sizes[labeling]
-    return spreads, distances_to(centres, as_columns(centres))
+    radii, sizes = batch.scatter(labeling).radii, batch.sizes[labeling]
+    return batch.per_cluster(np.add, labeling, radii) / sizes, centre_gaps(batch, labeling)
+
+
+@once
+def within_squares(batch: Batch) -> Floats:
+    """Each labeling's sum of squares around its centres."""
+    totals = np.array([batch.scatter(labeling).squares.sum() for labeling in range(len(batch))])
+    # A mean of equal values can be off in its last bit.
+    return np.where(totals > 1e-26 * (batch.space.centred() ** 2).sum(), totals, 0.0)
 
 
 @each_labeling
@@ -33,14 +34,10 @@ def calinski_harabasz(batch: Batch, labeling: int) -> float:
 
     At least 0, larger is better, O(nd). Undefined for W = 0, where scikit-learn answers 1.
     """
-    centres, _, radii = batch.scatter(labeling)
+    centres, within = batch.scatter(labeling).centres, within_squares(batch)[labeling]
     sizes, n, k = batch.sizes[labeling], batch.n_kept[labeling], batch.n_clusters[labeling]
-    # A mean of equal values can be off in its last bit, so W itself is no test for copies.
-    copies = batch.space.first_copies()[batch.kept[labeling]]
-    if len(np.unique(copies * k + batch.labels[labeling, batch.kept[labeling]])) == k:
-        return np.nan
     between = sizes @ ((centres - sizes @ centres / n) ** 2).sum(axis=1)
-    return float(ratio(between * (n - k), (radii @ radii) * (k - 1), np.nan))
+    return float(ratio(between * (n - k), within * (k - 1), np.nan))
 
 
 @each_labeling
@@ -48,9 +45,11 @@ def davies_bouldin(batch: Batch, labeling: int) -> float:
     """The mean over clusters of the worst (e_k + e_l) / |m_k - m_l| (Davies and Bouldin, 1979).
 
     e is the mean distance to the centre m. At least 0, smaller is better, O(nd + K^2 d). A pair with equal
-    centres adds 0, as in scikit-learn. Undefined when all centres coincide.
+    centres adds 0, as in scikit-learn. Undefined when all centres coincide. NbClust's e is the root mean square.
     """
     spreads, gaps = spreads_and_gaps(batch, labeling)
+    if batch.as_nbclust:
+        spreads = np.sqrt(batch.scatter(labeling).squares.sum(axis=1) / batch.sizes[labeling])
     return float(ratio(spreads[:, None] + spreads, gaps).max(axis=1).mean()) if gaps.any() else np.nan
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, blocks
-from skyclust.base.errors import InputError, check_choice
+from skyclust.base.errors import InputError, check_choice, quoted
 from skyclust.base.labels import renumber
 from skyclust.geometry.space import Space
 from skyclust.indices.batch import Batch
@@ -40,7 +40,7 @@ def _from_function(function: Callable[[Floats, Ints], float], name: str) -> Inde
         pairs = zip(batch.labels, batch.kept, strict=True)
         return np.array([float(function(batch.space.points[kept], labels[kept])) for labels, kept in pairs])
 
-    return Index(name, compute, LARGER, "the function returned NaN")
+    return Index(name, compute, LARGER, "the function returned NaN", skips_noise=True)
 
 
 def resolve_indices(indices: IndexLike | Iterable[IndexLike]) -> list[Index]:
@@ -58,6 +58,19 @@ def resolve_indices(indices: IndexLike | Iterable[IndexLike]) -> list[Index]:
     return list(resolved.values())
 
 
+def check_standalone(indices: Sequence[Index]) -> None:
+    if needy := [index.name for index in indices if index.needs_neighbours]:
+        raise InputError(f"{quoted(needy)} compares partitions with different numbers of clusters. Use choose_k.")
+
+
+def _plain_values(index: Index, batch: Batch) -> Floats:
+    if index.skips_noise or batch.kept.all():
+        return index.compute(batch)
+    pairs = zip(batch.labels, batch.kept, strict=True)
+    alone = (Batch(Space(batch.space.points[kept]), labels[None, kept]) for labels, kept in pairs)
+    return np.concatenate([index.compute(one) for one in alone])
+
+
 def score_labelings(
     space: Space,
     labels: Ints,
@@ -67,6 +80,7 @@ def score_labelings(
 ) -> Scores:
     """Score a stack of labelings. Each index gets an array with one value per labeling."""
     check_choice("noise option", noise, NOISE_MODES)
+    check_standalone(indices)
     labels = renumber(labels + 1) if noise == "cluster" else renumber(labels, min_size=2)
     scorable = np.flatnonzero(labels.max(axis=1) >= 1)
     scores = Scores((index.name, np.full(len(labels), np.nan)) for index in indices)
@@ -74,7 +88,7 @@ def score_labelings(
         batch = Batch(space, labels[scorable[block]], bandwidth)
         share = batch.n_kept / space.n_rows if noise == "penalise" else 1.0
         for index in indices:
-            scores[index.name][scorable[block]] = index.compute(batch) * share**index.direction
+            scores[index.name][scorable[block]] = _plain_values(index, batch) * share**index.direction
     for index in indices:
         causes = ["there are fewer than two clusters"] if len(scorable) < len(labels) else []
         causes += [index.undefined_when] if np.isnan(scores[index.name][scorable]).any() else []

@@ -1,11 +1,10 @@
 """Labels for any point of a space, learned from the labels of the searched points."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from skyclust.base.arrays import Bools, Floats, Ints
+from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.space import Space
 from skyclust.models.discriminant import Discriminant, discriminants
@@ -15,11 +14,6 @@ _WITNESSES = 15
 # A simpler rule is faster and smoother, so a richer one must do this much better.
 _WORTHWHILE = 0.003
 _UNUSUAL_DISTANCE = 2.0
-
-
-class Assessment(NamedTuple):
-    confidence: Floats
-    unusual: Bools
 
 
 @dataclass(frozen=True)
@@ -47,13 +41,17 @@ class Model:
             labels[same] = self.labels[self.exceptions[rows[same, 0]]]
         return labels
 
-    def assess(self, points: Floats, labels: Ints) -> Assessment:
-        """The weighted share of nearby searched rows that agree, and whether a point is far from all."""
+    def confidence(self, points: Floats, labels: Ints) -> Floats:
+        """The share of nearby searched rows that agree, weighted by closeness."""
         rows, distances = nearest(self.space.points, points, _WITNESSES)
-        weights = 1 / (distances + self.space.resolution()) ** 2
-        confidence = (weights * (self.labels[rows] == labels[:, None])).sum(axis=1) / weights.sum(axis=1)
-        usual = max(np.quantile(self.space.core_distances(1), 0.99), 2 * self.space.resolution())
-        return Assessment(confidence, distances[:, 0] > _UNUSUAL_DISTANCE * usual)
+        weights = 1 / (1 + distances / self.space.resolution()) ** 2
+        return ratio((weights * (self.labels[rows] == labels[:, None])).sum(axis=1), weights.sum(axis=1))
+
+
+def far_from(space: Space, points: Floats) -> Bools:
+    """Whether each point is much farther from every searched row than those are from each other."""
+    usual = max(np.quantile(space.core_distances(1), 0.99), 2 * space.resolution())
+    return nearest(space.points, points).distances[:, 0] > _UNUSUAL_DISTANCE * usual
 
 
 def _majority(votes: Ints) -> Ints:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from skyclust.geometry.space import Space
 from skyclust.pool.builder import Job, Labelings, PoolBuilder
 from skyclust.pool.pool import Recipe
 
+MOST_CLUSTERS = 500
 ClusterCounts = int | Iterable[int] | None
 
 
@@ -48,10 +50,12 @@ def cluster_counts(n_clusters: int | Iterable[int], least: int) -> tuple[int, ..
     listed = n_clusters if isinstance(n_clusters, Iterable) and not isinstance(n_clusters, str) else [n_clusters]
     if isinstance(listed, tuple) and len(listed) == 2:
         listed = range(check_whole_number("n_clusters", listed[0], 1), check_whole_number("n_clusters", listed[1], 1) + 1)
-    counts = sorted({check_whole_number("n_clusters", count, 1) for count in listed})
+    counts = sorted({check_whole_number("n_clusters", count, 1) for count in islice(listed, 100 * MOST_CLUSTERS)})
+    if counts and counts[0] > MOST_CLUSTERS:
+        raise InputError(f"n_clusters starts at {counts[0]:,}, and the limit is {MOST_CLUSTERS}.")
     if not counts or counts[-1] < least:
         raise InputError(f"n_clusters={n_clusters!r} allows no number of clusters from {least} up.")
-    return tuple(count for count in counts if count >= least)
+    return tuple(count for count in counts if least <= count <= MOST_CLUSTERS)
 
 
 def check_constraints(n_clusters: ClusterCounts, min_cluster_size: int | None, allow_noise: bool) -> Constraints:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,19 @@ class Failure:
     error: str
 
 
+class Judgement(NamedTuple):
+    """What is expected of each candidate, against a grouping that people would give."""
+
+    merit: Floats
+    """How near it is to that grouping; about 1 for the nearest in the pool."""
+    exactness: Floats
+    """The same, but 0 unless it has the right number of clusters."""
+    presence: Floats
+    """Its AMI with that grouping, which is 0 if the table has none."""
+    telling: Bools
+    """False if it only restates categories, or sets a few outliers against the rest."""
+
+
 @dataclass(frozen=True)
 class Pool:
     """Labels are on the searched rows, in content order and standard form. The first space is the main one."""
@@ -42,10 +55,9 @@ class Pool:
     failures: Sequence[Failure] = ()
     n_evaluated: int = 0
     """Runs of an algorithm, before duplicates were dropped."""
-    merit: Floats | None = None
-    """How near each candidate is expected to be to a grouping that people would give; about 1 at best."""
-    telling: Bools | None = None
-    """False for a candidate that only restates categories, or sets a few outliers against the rest."""
+    judgement: Judgement | None = None
+    relevance: Floats | None = None
+    """A rival strategy's own score for each candidate; larger is better."""
 
     def __len__(self) -> int:
         return len(self.makers)
@@ -63,9 +75,19 @@ class Pool:
             self,
             makers=[self.makers[candidate] for candidate in kept],
             labels=self.labels[kept],
-            merit=None if self.merit is None else self.merit[kept],
-            telling=None if self.telling is None else self.telling[kept],
+            judgement=self.judgement and Judgement(*(values[kept] for values in self.judgement)),
+            relevance=None if self.relevance is None else self.relevance[kept],
         )
+
+    def judged(self) -> Judgement:
+        assert self.judgement is not None, "only a judged pool may be ranked"
+        return self.judgement
+
+    def home(self, candidate: int) -> Recipe:
+        """The recipe that describes a candidate best: one from a view, or from the continuous columns, if any."""
+        makers = self.makers[candidate]
+        narrow = [recipe for recipe in makers if recipe.space.startswith(("columns", "directions", "continuous"))]
+        return min(narrow or makers[:1], key=lambda recipe: not recipe.space.startswith("columns"))
 
     def made_in(self, space: str) -> Ints:
         return np.flatnonzero([recipe.space == space for recipe in self.recipes])

@@ -52,5 +52,5 @@ def _only_outliers(labels: Ints) -> Bools:
     return cluster_sizes(labels)[:, 1] < np.clip(0.03 * labels.shape[1], 2, 10)
 
 
-def telling_candidates(pool: Pool, sample: Sample) -> Bools:
-    return ~(_only_outliers(pool.labels) | _restates_categories(pool, sample))
+def telling_candidates(pool: Pool, sample: Sample | None) -> Bools:
+    return ~(_only_outliers(pool.labels) | (sample is not None and _restates_categories(pool, sample)))

@@ -1,46 +1,32 @@
 """The saved form of a result. Field names here are part of the format: a change needs a new version."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import fields
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from skyclust.base.arrays import Ints, as_ints
 from skyclust.base.errors import InputError
 from skyclust.base.threads import parallel_map
+from skyclust.explanation.described import Described
+from skyclust.explanation.records import Explanation
 from skyclust.geometry.projection import Projection
 from skyclust.geometry.space import Space
+from skyclust.indices.registry import INDICES
 from skyclust.models.discriminant import Discriminant
 from skyclust.models.model import Model
 from skyclust.pool.constraints import Constraints
-from skyclust.pool.pool import Failure, Pool, Recipe
-from skyclust.results.clustering import Pick
+from skyclust.pool.pool import Failure, Judgement, Pool, Recipe
 from skyclust.results.container import DAMAGE, read_container, write_container
+from skyclust.results.picks import Pick
+from skyclust.results.records import as_document, from_document
 from skyclust.results.run import Run
+from skyclust.results.shortlisted import Shortlist
 from skyclust.table.encoder import Encoder
-from skyclust.table.roles import Field
 from skyclust.table.schema import Schema
 
 FORMAT_VERSION = 1
 Document = dict[str, Any]
-
-
-class Saved(NamedTuple):
-    run: Run
-    picks: Sequence[Pick]
-    index_names: Sequence[str]
-    scored_in: str | None
-
-
-def _fields(record: Any) -> Document:
-    return {field.name: getattr(record, field.name) for field in fields(record)}
-
-
-def _build(kind: type, stored: Document) -> Any:
-    """JSON has no tuples."""
-    return kind(**{name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()})
 
 
 def _compact(labels: Ints) -> Ints:
@@ -49,7 +35,7 @@ def _compact(labels: Ints) -> Ints:
 
 def _pool_document(pool: Pool) -> Document:
     spaces = {
-        name: {"projection": _fields(pool.projections[name]), "points": space.points}
+        name: {"projection": as_document(pool.projections[name]), "points": space.points}
         for name, space in pool.spaces.items()
     }
     return {
@@ -57,24 +43,24 @@ def _pool_document(pool: Pool) -> Document:
         "makers": [[[r.family, r.space, r.parameters] for r in makers] for makers in pool.makers],
         "labels": _compact(pool.labels),
         "discrete_share": pool.discrete_share,
-        "failures": [_fields(failure) for failure in pool.failures],
+        "failures": [as_document(failure) for failure in pool.failures],
         "n_evaluated": pool.n_evaluated,
-        "merit": pool.merit,
-        "telling": pool.telling,
+        "judgement": pool.judgement and pool.judgement._asdict(),
+        "relevance": pool.relevance,
     }
 
 
 def _pool(stored: Document) -> Pool:
     pool = Pool(
-        {name: _build(Projection, space["projection"]) for name, space in stored["spaces"].items()},
+        {name: from_document(Projection, space["projection"]) for name, space in stored["spaces"].items()},
         {name: Space(space["points"]) for name, space in stored["spaces"].items()},
         [[Recipe(*recipe) for recipe in makers] for makers in stored["makers"]],
         as_ints(stored["labels"]),
         stored["discrete_share"],
         [Failure(**failure) for failure in stored["failures"]],
         stored["n_evaluated"],
-        stored["merit"],
-        stored["telling"],
+        stored["judgement"] and Judgement(**stored["judgement"]),
+        stored["relevance"],
     )
     # Kernels trust shapes and labels, so a file that contradicts itself must stop here.
     n_candidates, n_rows = pool.labels.shape
@@ -85,60 +71,75 @@ def _pool(stored: Document) -> Pool:
 
 
 def _pick_document(pick: Pick, model: Model) -> Document:
-    rule = None if model.discriminant is None else _fields(model.discriminant)
+    rule = as_document(model.discriminant)
     stored_model = {"discriminant": rule, "n_voters": model.n_voters, "exceptions": model.exceptions}
-    return _fields(pick) | {"labels": _compact(pick.labels), "model": stored_model}
+    return as_document(pick) | {"labels": _compact(pick.labels), "model": stored_model}
 
 
-def write(path: str | os.PathLike[str], saved: Saved) -> None:
-    run = saved.run
-    models = parallel_map(run.model, [pick.candidate for pick in saved.picks])
+def _shown_rows(shortlist: Shortlist) -> Described:
+    """The searched rows, in the columns that explanations speak of. Copies of them cost nothing to add."""
+    run, names = shortlist.run, {column.name for one in shortlist.explanations() for column in one.columns}
+    described = run.described()
+    columns = np.flatnonzero([field.name in names for field in described.fields])
+    return described.part(described.rows if run.positions.min() >= 0 else run.rows, columns)
+
+
+def write(path: str | os.PathLike[str], shortlist: Shortlist) -> None:
+    run, picks = shortlist.run, shortlist.picks
+    models = parallel_map(run.model, [pick.candidate for pick in picks])
     document = {
         "format_version": FORMAT_VERSION,
         "strategy": run.strategy,
         "seed": run.seed,
-        "constraints": _fields(run.constraints),
+        "constraints": as_document(run.constraints),
         "has_structure": run.has_structure(),
         "notes": run.notes,
-        "schema": _fields(run.schema) | {"fields": [_fields(field) for field in run.schema.fields]},
-        "encoder": _fields(run.encoder),
+        "left_out": run.left_out,
+        "schema": as_document(run.schema),
+        "encoder": as_document(run.encoder),
         "rows": run.rows,
         "positions": run.positions,
         "pool": _pool_document(run.pool),
-        "shortlist": [_pick_document(pick, model) for pick, model in zip(saved.picks, models, strict=True)],
-        "indices": saved.index_names,
-        "scored_in": saved.scored_in,
+        "shortlist": [_pick_document(pick, model) for pick, model in zip(picks, models, strict=True)],
+        "indices": [index.name for index in shortlist.indices if INDICES.get(index.name) is index],
+        "scored_in": shortlist.scored_in,
+        "calls": shortlist.calls,
+        "explanations": as_document(shortlist.explanations()),
+        "described": as_document(_shown_rows(shortlist)),
     }
     write_container(path, document)
 
 
-def _saved(document: Document) -> Saved:
-    pool, schema = _pool(document["pool"]), document["schema"]
+def _shortlist(document: Document) -> Shortlist:
+    pool = _pool(document["pool"])
     run = Run(
         document["strategy"],
         document["seed"],
-        _build(Constraints, document["constraints"]),
-        _build(Schema, schema | {"fields": [_build(Field, field) for field in schema["fields"]]}),
+        from_document(Constraints, document["constraints"]),
+        from_document(Schema, document["schema"]),
         Encoder(**document["encoder"]),
         pool,
         document["rows"],
         document["positions"],
         document["notes"],
         document["has_structure"],
+        document["left_out"],
+        saved_rows=from_document(Described, document["described"]),
     )
     picks = []
     for stored in document["shortlist"]:
         candidate, model = stored["candidate"], stored["model"]
-        rule = model["discriminant"] and Discriminant(**model["discriminant"])
-        space = pool.spaces[pool.recipes[candidate].space]
+        rule, space = from_document(Discriminant, model["discriminant"]), pool.spaces[pool.home(candidate).space]
         run.models[candidate] = Model(space, pool.labels[candidate], rule, model["n_voters"], model["exceptions"])
         picks.append(Pick(candidate, as_ints(stored["labels"]), stored["numbering"]))
-    return Saved(run, picks, document["indices"], document["scored_in"])
+    indices = [INDICES[name] for name in document["indices"]]
+    explanations = from_document(tuple[Explanation, ...], document["explanations"])
+    return Shortlist(run, picks, indices, document["scored_in"], tuple(document["calls"]), explanations)
 
 
-def read(path: str | os.PathLike[str]) -> Saved:
+def read(path: str | os.PathLike[str]) -> Shortlist:
     try:
-        return _saved(read_container(path, FORMAT_VERSION))
+        return _shortlist(read_container(path, FORMAT_VERSION))
     except InputError:
         raise
     except DAMAGE as error:

@@ -2,18 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, overload
+from functools import partial
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints
 from skyclust.base.threads import threads
+from skyclust.explanation.records import Cluster, Explanation
 from skyclust.indices.registry import INDICES, SKYLINE_INDICES, Index
 from skyclust.indices.scoring import Scores
+from skyclust.geometry.projection import Projection
+from skyclust.geometry.space import Space
+from skyclust.models.model import far_from
 from skyclust.pool.pool import Failure
+from skyclust.results.data import Labeller
+from skyclust.report.figures import map_figure
+from skyclust.results.presentation import map_of_pick
 from skyclust.results.run import Run
-from skyclust.results.wording import describe
-from skyclust.table.sources import TableLike, as_table
+from skyclust.results.shortlisted import Shortlist
+from skyclust.table.reading import TableLike, as_source
+from skyclust.table.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 DEFAULT_INDICES = tuple(INDICES[name] for name in SKYLINE_INDICES)
 
@@ -31,13 +43,12 @@ class Candidate:
 
     def __init__(self, run: Run, number: int) -> None:
         self._run, self._number = run, number
-        recipe = run.pool.recipes[number]
+        recipe = run.pool.home(number)
         self.family: str = recipe.family
         self.parameters: dict[str, Any] = recipe.parameters
         self.space: str = recipe.space
         self.scaling: str = run.pool.projections[recipe.space].scaling
-        carriers = set(run.pool.projections[recipe.space].columns)
-        self.columns: list[str] = [name for name in run.schema.source_names if name in carriers]
+        self.columns = run.carriers(recipe.space)
         self.n_clusters = int(run.pool.labels[number].max()) + 1
         self._indices: Sequence[Index] = DEFAULT_INDICES
         self._scored_in = self.space
@@ -49,7 +60,7 @@ class Candidate:
 
     @property
     def description(self) -> str:
-        return describe(self.n_clusters, self.family, self.parameters, self.scaling, self.columns)
+        return self._run.description(self._number)
 
     @property
     def scores(self) -> Scores:
@@ -95,22 +106,32 @@ class Prediction:
     """Rows far from every searched row, or with an unseen category or an extreme value."""
 
 
-@dataclass(frozen=True)
-class Pick:
-    """A chosen candidate with its labels for every input row."""
-
-    candidate: int
-    labels: Ints
-    numbering: Ints
-    """The final number of each of the candidate's clusters, by size in the whole table; then -1 for noise."""
-
-
 class Clustering(Candidate):
     """A clustering on the shortlist. It labels every input row, and any new one."""
 
-    def __init__(self, run: Run, pick: Pick, indices: Sequence[Index], scored_in: str | None) -> None:
-        super().__init__(run, pick.candidate)
-        self._pick, self._indices, self._scored_in = pick, indices, scored_in or self.space
+    def __init__(self, shortlist: Shortlist, position: int) -> None:
+        self._shortlist, self._position, self._pick = shortlist, position, shortlist.picks[position]
+        super().__init__(shortlist.run, self._pick.candidate)
+        self._indices, self._scored_in = shortlist.indices, shortlist.scored_in or self.space
+
+    @property
+    def explanation(self) -> Explanation:
+        return self._shortlist.explanations()[self._position]
+
+    @property
+    def title(self) -> str:
+        """The clustering in the table's own terms."""
+        return self.explanation.title
+
+    @property
+    def clusters(self) -> Sequence[Cluster]:
+        """Per cluster: a name, a profile, a rule, typical and borderline rows, and stability."""
+        return self.explanation.clusters
+
+    def plot(self) -> "Figure":
+        """A Matplotlib figure of the searched rows, on a map that shows these groups."""
+        with threads(self._run.n_jobs):
+            return map_figure(self.explanation, map_of_pick(self._run, self._pick))
 
     @property
     def labels(self) -> Ints:
@@ -124,15 +145,22 @@ class Clustering(Candidate):
     def predict(self, table: TableLike) -> Ints:
         """Label the rows of a table with the columns that the search used, in any order. Nothing is refitted."""
         with threads(self._run.n_jobs):
-            values = self._run.schema.values(as_table(table))
-            return self._pick.numbering[self._run.predict([self._number], values)[0]]
+            return self._pick.numbering[self._run.labeller([self._number]).label(as_source(table))[0]]
 
     def predict_details(self, table: TableLike) -> Prediction:
         """Labels as from `predict`, with a confidence for each and a flag for rows unlike anything seen."""
-        run, read = self._run, as_table(table)
-        with threads(run.n_jobs):
-            values = run.schema.values(read)
-            labels = run.predict([self._number], values)[0]
-            confidence, unusual = run.model(self._number).assess(run.points(self._number, values), labels)
-        unusual |= run.encoder.is_wild(values).any(axis=1) | run.schema.is_unreadable(read, values)
+        with threads(self._run.n_jobs):
+            pool, labeller = self._run.pool, self._run.labeller([self._number])
+            main = pool.projections[pool.main_space], pool.spaces[pool.main_space]
+            parts = as_source(table).map(partial(_details, labeller, *main))
+        labels, confidence, unusual = map(np.concatenate, zip(*parts, strict=True))
         return Prediction(self._pick.numbering[labels], confidence, unusual)
+
+
+def _details(labeller: Labeller, to_main: Projection, main: Space, batch: Table) -> tuple[Ints, Floats, Bools]:
+    values, model = labeller.schema.values(batch), labeller.models[0]
+    labels, features = labeller.label_values(values)[0], labeller.encoder.features(values)
+    points = labeller.projections[0].apply(features)
+    is_odd = labeller.encoder.is_wild(values).any(axis=1) | labeller.schema.is_unreadable(batch, values)
+    is_far = far_from(model.space, points) | far_from(main, to_main.apply(features))
+    return labels, model.confidence(points, labels), is_far | is_odd

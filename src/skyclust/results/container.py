@@ -56,4 +56,4 @@ def read_container(path: str | os.PathLike[str], newest_version: int) -> dict[st
         return json.loads(text, object_hook=restore)
 
 
-DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, EOFError, OSError, RuntimeError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, EOFError, OSError, RuntimeError, AttributeError)

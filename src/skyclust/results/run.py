@@ -1,22 +1,27 @@
 """Everything that one search leaves behind, shared by all results chosen from it."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints, blocks
+from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError
+from skyclust.base.files import check_not_input
 from skyclust.base.threads import once, parallel_map, threads
+from skyclust.explanation.described import Described, describe_table
 from skyclust.indices.registry import Index
 from skyclust.indices.scoring import Scores, score_labelings
 from skyclust.models.model import Model, fit_model
 from skyclust.pool.constraints import Constraints
 from skyclust.pool.pool import Pool
+from skyclust.ranking.forest import shipped_forest
+from skyclust.ranking.judging import Forests
+from skyclust.results.data import Data, Labeller
+from skyclust.results.wording import name_columns, name_method
 from skyclust.table.encoder import Encoder
 from skyclust.table.schema import Schema
-
-_CELLS_PER_BLOCK = 200_000
 
 
 @dataclass
@@ -34,9 +39,13 @@ class Run:
     notes: list[str]
     verdict: bool | Callable[[], bool]
     """Whether the table has clusters, or how to find out."""
-    values: Floats | None = None
-    """The whole table. A saved run does not keep it."""
+    left_out: list[str]
+    """The columns that the user kept out of the search."""
+    data: Data | None = None
+    """A saved run does not keep it."""
     n_jobs: int | None = None
+    forests: Forests = shipped_forest
+    saved_rows: Described | None = None
     models: dict[int, Model] = field(default_factory=dict)
     _scores: dict[tuple[str, Index], dict[int, tuple[float, str | None]]] = field(default_factory=dict)
 
@@ -46,39 +55,45 @@ class Run:
                 self.verdict = self.verdict()
         return self.verdict
 
+    def check_output(self, path: str | os.PathLike[str]) -> None:
+        if self.data is not None:
+            check_not_input(path, self.data.source.path)
+
+    def carriers(self, space: str) -> list[str]:
+        """The columns that carry a space, in the table's order."""
+        names = set(self.pool.projections[space].columns)
+        return [name for name in self.schema.source_names if name in names]
+
+    def description(self, candidate: int) -> str:
+        recipe, n_clusters = self.pool.home(candidate), self.pool.labels[candidate].max() + 1
+        method, scaling = name_method(recipe.family, recipe.parameters), self.pool.projections[recipe.space].scaling
+        return f"{n_clusters} clusters by {method} on {scaling} {name_columns(self.carriers(recipe.space))}"
+
     def model(self, candidate: int) -> Model:
         if candidate not in self.models:
-            space = self.pool.spaces[self.pool.recipes[candidate].space]
+            space = self.pool.spaces[self.pool.home(candidate).space]
             self.models[candidate] = fit_model(space, self.pool.labels[candidate])
         return self.models[candidate]
 
-    def points(self, candidate: int, values: Floats) -> Floats:
-        return self.pool.projections[self.pool.recipes[candidate].space].apply(self.encoder.features(values))
-
-    def row_blocks(self, n_rows: int) -> list[slice]:
-        return blocks(n_rows, max(16, _CELLS_PER_BLOCK // len(self.encoder.sources)))
-
-    def predict(self, candidates: Sequence[int], values: Floats) -> Ints:
-        """Each candidate's label for each row, in the pool's numbering."""
-        models = parallel_map(self.model, candidates)
-        projections = [self.pool.projections[self.pool.recipes[candidate].space] for candidate in candidates]
-        labels = np.empty((len(candidates), len(values)), np.int32)
-
-        def label(rows: slice) -> None:
-            features = self.encoder.features(values[rows])
-            for out, model, projection in zip(labels, models, projections, strict=True):
-                out[rows] = model.predict(projection.apply(features))
-
-        parallel_map(label, self.row_blocks(len(values)))
-        return labels
+    def labeller(self, candidates: Sequence[int]) -> Labeller:
+        projections = [self.pool.projections[self.pool.home(candidate).space] for candidate in candidates]
+        return Labeller(self.schema, self.encoder, projections, parallel_map(self.model, candidates))
 
     def label_input(self, candidates: Sequence[int]) -> Ints:
         if self.positions.min() >= 0:
             # A model gives each searched row the label that it has, so none needs fitting yet.
             return self.pool.labels[list(candidates)][:, self.positions]
-        if self.values is None:
+        if self.data is None:
             raise InputError("This result was loaded from a file and searched a sample. Pass table= to label it.")
-        return self.predict(candidates, self.values)
+        return self.labeller(candidates).label_input(self.data)
+
+    @once
+    def described(self) -> Described:
+        if self.data is None:
+            assert self.saved_rows is not None
+            return self.saved_rows
+        left_out = [name for name in self.left_out if name in self.data.probe.columns]
+        return describe_table(self.data.probe, self.schema, self.data.values, left_out)
 
     @once
     def searched_rows(self) -> Ints:

@@ -1,7 +1,12 @@
 """A clustering in one line."""
 
-from collections.abc import Sequence
+import inspect
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
+
+from skyclust.base.errors import listed
+from skyclust.explanation.records import Explanation
 
 _FAMILY_NAMES = {
     "kmeans": "k-means",
@@ -18,16 +23,19 @@ _FAMILY_NAMES = {
     "dbscan": "DBSCAN",
     "optics": "OPTICS",
     "mean_shift": "mean shift",
+    "merge": "merging two clusters",
+    "split": "splitting a cluster",
     "density_levels": "dense against sparse rows",
 }
 _MOST_COLUMNS = 6
+_NO_EFFECT = ("self", "table", "n_jobs", "on_progress")
 
 
 def name_columns(columns: Sequence[str]) -> str:
     shown = list(columns[:_MOST_COLUMNS])
     if len(columns) > _MOST_COLUMNS:
         shown[-1] = f"{len(columns) - _MOST_COLUMNS + 1:,} more columns"
-    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
+    return listed(shown)
 
 
 def name_method(family: str, parameters: dict[str, Any]) -> str:
@@ -39,5 +47,32 @@ def name_method(family: str, parameters: dict[str, Any]) -> str:
     return _FAMILY_NAMES.get(family, family) + (f" ({', '.join(settings)})" if settings else "")
 
 
-def describe(n_clusters: int, family: str, parameters: dict[str, Any], scaling: str, columns: Sequence[str]) -> str:
-    return f"{n_clusters} clusters by {name_method(family, parameters)} on {scaling} {name_columns(columns)}"
+def describe_call(function: Callable[..., object], given: dict[str, Any]) -> str:
+    """A call with its seed and every other option that is not at its default."""
+    shown = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        value = given.get(name)
+        is_default = value is parameter.default or (isinstance(value, str | float) and value == parameter.default)
+        if name == "random_state" or (name in given and name not in _NO_EFFECT and not is_default):
+            text = getattr(value, "__name__", None) or repr(value)
+            shown.append(f"{name}={'...' if name == 'labelings' or ' at 0x' in text else text}")
+    return f"{function.__name__}({', '.join(['table'] * (function.__name__ == 'explore') + shown)})"
+
+
+def verdict(has_structure: bool, n_results: int) -> str:
+    if not has_structure:
+        return "No evidence of clusters: the rows look like one population. What follows are mere segmentations."
+    others = f", and compare the {'other' if n_results == 2 else f'other {n_results - 1}'}" if n_results > 1 else ""
+    return f"The table has clusters. Start with clustering 1{others}."
+
+
+def remarks(explanation: Explanation, has_structure: bool) -> list[str]:
+    """How a clustering relates to the first, and to the columns that took no part in it."""
+    is_plain_first = explanation.relation.kind == "first" and not has_structure
+    matches = [f"Matches the unused column {name!r} (AMI {ami:.2f})." for name, ami in explanation.matches.items()]
+    return ([] if is_plain_first else [explanation.relation.text]) + matches
+
+
+def without_cells(notes: Sequence[str]) -> list[str]:
+    """Notes quote a cell only in brackets, after its row or line."""
+    return [re.sub(r" \(row [\d,]+: .*\)|(?<=\d) \(['\"].*\)", "", note) for note in notes]

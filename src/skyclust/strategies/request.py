@@ -1,11 +1,13 @@
 """What a strategy is given, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from skyclust.pool.builder import Job
 from skyclust.pool.constraints import Constraints
 from skyclust.pool.pool import Pool
+from skyclust.ranking.forest import shipped_forest
+from skyclust.ranking.judging import Forests
 from skyclust.table.preparation import Sample
 
 
@@ -20,6 +22,9 @@ class Request:
     extra_jobs: Callable[[str], Sequence[Job]] = lambda space: ()
     """The user's own algorithms and labelings, to run in the named space."""
     on_progress: Callable[[float], None] = lambda share: None
+    forests: Forests = shipped_forest
+    """The learned models. A study swaps them to measure out of fold."""
+    options: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

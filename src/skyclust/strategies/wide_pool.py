@@ -5,6 +5,7 @@ from functools import partial
 
 from skyclust.base.threads import parallel_map
 from skyclust.pool.builder import Job, PoolBuilder
+from skyclust.pool.pool import Pool
 from skyclust.strategies.families import FAMILIES, MOST_CLUSTERS, Plan
 from skyclust.strategies.request import Request
 from skyclust.strategies.spaces import main_space, other_scalings, views
@@ -25,30 +26,37 @@ def _is_view(name: str) -> bool:
     return name.startswith(("columns", "directions"))
 
 
-def _is_flat(builder: PoolBuilder, name: str) -> bool:
-    return builder.spaces[name].n_columns <= _FLAT and builder.projections[name].basis is None
+def _is_flat(pool: PoolBuilder | Pool, name: str) -> bool:
+    return pool.spaces[name].n_columns <= _FLAT and pool.projections[name].basis is None
 
 
-def paying_families(builder: PoolBuilder, name: str) -> Sequence[str]:
+def paying_families(pool: PoolBuilder | Pool, name: str) -> Sequence[str]:
     """The families that have been measured to pay for their time in this kind of space."""
     if _is_view(name):
-        return ("kmeans", "mixture") if builder.spaces[name].n_columns == 1 else (*_CORE, "single")
-    if _is_flat(builder, name):
+        return ("kmeans", "mixture") if pool.spaces[name].n_columns == 1 else (*_CORE, "single")
+    if _is_flat(pool, name):
         return (*_CORE, *_TREES, *_FOR_SHAPES)
-    if name == next(iter(builder.spaces)):
+    if name == next(iter(pool.spaces)):
         return (*_CORE, *_TREES, "leiden", "single")
     return (*_CORE, "merged_leiden") if name in _SIDE_SCALINGS else (*_CORE, *_TREES)
 
 
-def family_jobs(builder: PoolBuilder, name: str, families: Iterable[str], request: Request) -> list[Job]:
+def family_jobs(pool: PoolBuilder | Pool, name: str, families: Iterable[str], request: Request) -> list[Job]:
     if _is_view(name):
         counts = [*range(2, 9)]
-    elif _is_flat(builder, name):
+    elif _is_flat(pool, name):
         counts = [*range(2, 16), 17, 20, 25, 32]
     else:
         counts = [*range(2, 11), 12, 15, 20, 28]
     plan = Plan(tuple(sorted({*counts, *(request.constraints.n_clusters or ())})), MOST_CLUSTERS, request.seed)
     return [Job(family, name, partial(FAMILIES[family], plan=plan)) for family in families]
+
+
+def jobs_for_counts(pool: Pool, counts: Sequence[int], request: Request) -> list[Job]:
+    """More runs at these numbers of clusters, in the spaces that hold all columns."""
+    plan = Plan(tuple(counts), 0, request.seed)
+    names = [name for name in pool.spaces if name in (pool.main_space, "unscaled", "continuous")]
+    return [Job(family, name, partial(FAMILIES[family], plan=plan)) for family in (*_CORE, "ward") for name in names]
 
 
 def new_builder(request: Request) -> PoolBuilder:

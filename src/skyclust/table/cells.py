@@ -1,4 +1,4 @@
-"""What the text of a cell means: a blank, a number, a date or a category."""
+"""What the text of a cell means: a blank, a number, yes or no, or a category."""
 
 import re
 import unicodedata
@@ -17,9 +17,8 @@ _BLANKS = frozenset(
 )
 _DECORATION = re.compile(r"[$€£¥₹%\s'\N{RIGHT SINGLE QUOTATION MARK}]|^(?:USD|EUR|GBP|CHF)|(?:USD|EUR|GBP|CHF)$")
 _MINUS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DAY = rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
-_DATE = re.compile(rf"(?:{_DAY})(?:[t ,]+\d\d?:\d\d.*)?|\d\d?:\d\d(?::\d\d)?", re.IGNORECASE)
+_TRUTH = dict.fromkeys(["true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui"], 1.0)
+_TRUTH |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non"], 0.0)
 
 
 @cache
@@ -58,8 +57,9 @@ def parse_numbers(cells: Sequence[str], decimal: str) -> Floats:
     return np.array([parsed[cell] for cell in cells], dtype=np.float64)
 
 
-def is_date(cell: str) -> bool:
-    return _DATE.fullmatch(cell.strip()) is not None
+def parse_truths(cells: Sequence[str]) -> Floats:
+    parsed = {cell: _TRUTH.get(level_key(cell), np.nan) for cell in set(cells)}
+    return np.array([parsed[cell] for cell in cells], dtype=np.float64)
 
 
 def level_key(cell: str) -> str:
@@ -70,4 +70,4 @@ def level_key(cell: str) -> str:
 
 
 def number_as_text(number: float) -> str:
-    return "" if np.isnan(number) else repr(float(number)).removesuffix(".0")
+    return "" if number != number else repr(float(number)).removesuffix(".0")

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from skyclust.base.errors import InputError, counted
 from skyclust.table.cells import is_blank, looks_numeric
+from skyclust.table.limits import check_columns
 from skyclust.table.table import Column, Table, default_names, distinct_names
 
 Row = tuple[int, list[str]]
@@ -55,14 +57,15 @@ def _is_header(cells: Sequence[str], body: Sequence[Row], number_columns: Sequen
     return names_categories or (counts_up(cells) and not any(counts_up(row) for _, row in body))
 
 
-def table_from_rows(all_rows: list[Row], delimiter: str | None, decimal: str | None, notes: list[str]) -> Table:
-    rows = [row for row in all_rows if _extent(row[1])]
+def table_from_rows(all_rows: list[Row], is_last: bool = True) -> Table:
+    """Find the table in the first rows of a file. `is_last` says that no more rows follow."""
+    notes: list[str] = []
+    rows = _filled(all_rows, notes)
     if not rows:
         raise InputError("The table is empty: no cell has anything in it.")
-    if len(rows) < len(all_rows):
-        notes.append(f"Skipped {counted(len(all_rows) - len(rows), 'empty line')}.")
     extents = Counter(_extent(cells) for _, cells in rows[:_ROWS_INSPECTED])
     usual = max(extents, key=lambda extent: (extents[extent], extent))
+    check_columns(usual)
     number_columns = _number_columns(rows[1:_ROWS_INSPECTED], usual)
 
     def is_remark(cells: Sequence[str]) -> bool:
@@ -80,19 +83,48 @@ def table_from_rows(all_rows: list[Row], delimiter: str | None, decimal: str | N
     elif len(body) > 2 and _has_words_for_numbers(body[0][1], number_columns):
         notes.append(f"Skipped line {body.pop(0)[0]}, which looks like units or a second header.")
 
+    if is_last:
+        _drop_footers(body, usual, notes)
+    names = _column_names(first if has_header else None, body)
+    return Table(_columns(names, body), len(body), has_header, notes=notes)
+
+
+def more_rows(head: Table, all_rows: list[Row], is_last: bool) -> Table:
+    """Later rows of the file that `head` came from."""
+    body, notes = _filled(all_rows, []), list[str]()
+    if is_last:
+        _drop_footers(body, len(head.columns), notes)
+    return replace(head, columns=_columns(list(head.columns), body), n_rows=len(body), notes=notes)
+
+
+def _filled(rows: list[Row], notes: list[str]) -> list[Row]:
+    filled = [row for row in rows if _extent(row[1])]
+    if len(filled) < len(rows):
+        notes.append(f"Skipped {counted(len(rows) - len(filled), 'empty line')}.")
+    return filled
+
+
+def _drop_footers(body: list[Row], width: int, notes: list[str]) -> None:
     def is_footer(cells: Sequence[str]) -> bool:
         is_total = cells[0].strip(" :").casefold() in _TOTALS
-        is_cut_short = len(cells) < usual or " " in cells[0].strip()
-        return is_total or (_extent(cells) == 1 < usual and is_cut_short and not looks_numeric(cells[0]))
+        is_cut_short = len(cells) < width or " " in cells[0].strip()
+        return is_total or (_extent(cells) == 1 < width and is_cut_short and not looks_numeric(cells[0]))
 
     while body and is_footer(body[-1][1]):
         line, cells = body.pop()
         notes.append(f"Skipped line {line} ({cells[0][:40]!r}), which looks like a total or a footer.")
 
-    names = _column_names(first if has_header else None, body)
-    padded = [cells if len(cells) >= len(names) else cells + [""] * len(names) for _, cells in body]
-    columns: dict[str, Column] = {name: [cells[c] for cells in padded] for c, name in enumerate(names)}
-    return Table(columns, len(body), has_header, delimiter, decimal, notes)
+
+def _columns(names: list[str], body: Sequence[Row]) -> dict[str, Column]:
+    width = len(names)
+    for line, cells in body:
+        if len(cells) > width and _extent(cells) > width:
+            raise InputError(
+                f"Line {line} has {_extent(cells)} cells, but the header has {width}. "
+                "Put quotes around cells that contain the delimiter, or name it with --delimiter."
+            )
+    padded = [cells if len(cells) >= width else cells + [""] * (width - len(cells)) for _, cells in body]
+    return dict(zip(names, zip(*padded, strict=False) if body else [()] * width, strict=False))
 
 
 def _column_names(header: list[str] | None, body: Sequence[Row]) -> list[str]:
@@ -102,10 +134,4 @@ def _column_names(header: list[str] | None, body: Sequence[Row]) -> list[str]:
     if width == len(header) + 1 and all(len(cells) == width for _, cells in body):
         # R writes no name for its column of row names.
         header = ["", *header]
-    for line, cells in body:
-        if len(cells) > len(header) and _extent(cells) > len(header):
-            raise InputError(
-                f"Line {line} has {_extent(cells)} cells, but the header has {len(header)}. "
-                "Put quotes around cells that contain the delimiter, or name it with --delimiter."
-            )
     return distinct_names([" ".join(name.split()) for name in header[: max(width, _extent(header))]])

@@ -29,12 +29,15 @@ class NumberReader:
         self.decimal = self.decimal or mark
         return parse_numbers(column, mark or self._mark_for_ambiguous(name, column))
 
+    def evident_mark(self) -> str | None:
+        texts = [column for column in self._table.columns.values() if not isinstance(column, np.ndarray)]
+        return self.decimal or next(filter(None, map(_evident_mark, texts)), self._fallback)
+
     def _mark_for_ambiguous(self, name: str, cells: Sequence[str]) -> str:
         doubtful = next((c for c in cells if _is_marked(c) and not np.isnan(parse_number(c, "."))), None)
         if doubtful is None:
             return "."
-        texts = [column for column in self._table.columns.values() if not isinstance(column, np.ndarray)]
-        mark = self.decimal or next(filter(None, map(_evident_mark, texts)), self._fallback)
+        mark = self.evident_mark()
         if mark is None and "." in doubtful and self._table.delimiter != ";":
             mark = "."
         if mark is None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints
-from skyclust.base.hashing import hash_margins, hash_rows, scramble
+from skyclust.base.arrays import Floats, Hashes, Ints, blocks
+from skyclust.base.hashing import hash_margins, scramble
 
 
 class RowOrder(NamedTuple):
@@ -29,13 +29,16 @@ def column_order(values: Floats, names: Sequence[str]) -> Ints:
     return np.lexsort((np.array(names), keys))
 
 
-def row_order(values: Floats, seed: int) -> RowOrder:
-    hashes = hash_rows(values)
+def row_order(hashes: Hashes, seed: int) -> RowOrder:
     by_hash = np.argsort(hashes)
     is_first = np.concatenate([[True], np.diff(hashes[by_hash]) != 0])
-    groups, copy_numbers = np.empty(len(values), np.int64), np.empty(len(values), np.int64)
-    groups[by_hash] = np.cumsum(is_first) - 1
-    copy_numbers[by_hash] = np.arange(len(values)) - np.flatnonzero(is_first)[groups[by_hash]]
+    groups, copy_numbers = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
+    in_order = np.cumsum(is_first, dtype=np.int32) - 1
+    groups[by_hash] = in_order
+    copy_numbers[by_hash] = np.arange(len(hashes), dtype=np.int32) - np.flatnonzero(is_first)[in_order]
+    del by_hash, in_order
     # Each copy draws its own lot. Otherwise a sample would take all copies of a row or none.
-    lots = scramble(hashes + scramble(copy_numbers.astype(np.uint64) + scramble(np.array([seed], np.uint64))))
+    lots, salt = np.empty_like(hashes), scramble(np.array([seed], np.uint64))
+    for rows in blocks(len(hashes), 65_536):
+        lots[rows] = scramble(hashes[rows] + scramble(copy_numbers[rows].astype(np.uint64) + salt))
     return RowOrder(np.argsort(lots), groups, copy_numbers)

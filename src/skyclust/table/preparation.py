@@ -7,11 +7,12 @@ import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.base.errors import InputError, counted, quoted
+from skyclust.base.hashing import hash_rows
 from skyclust.table.cells import number_as_text
 from skyclust.table.encoder import Encoder, fit_encoder
 from skyclust.table.ordering import column_order, row_order
 from skyclust.table.sampling import sample_rows, without_piles
-from skyclust.table.schema import Columns, Schema, fit_schema
+from skyclust.table.schema import ALL_COLUMNS, Schema, Usage, fit_schema
 from skyclust.table.table import Table
 
 MIN_ROWS = 4
@@ -56,8 +57,7 @@ def prepare(
     *,
     sample_size: Callable[[int], int],
     seed: int,
-    columns: Columns = None,
-    exclude: Columns = None,
+    usage: Usage = ALL_COLUMNS,
     numbers_only: bool = False,
     robust: bool = True,
 ) -> Prepared:
@@ -67,25 +67,35 @@ def prepare(
     """
     check_rows(table)
     notes = list(table.notes)
-    schema, values = fit_schema(table, columns, exclude, numbers_only, notes)
+    schema, values = fit_schema(table, usage, numbers_only, notes)
     schema, values = _keep(schema, values, column_order(values, [field.name for field in schema.fields]))
-    order = row_order(values, seed)
+    order = row_order(hash_rows(values), seed)
     if robust:
         originals = _original_columns(schema, values[order.rows[:2000]], notes)
         if len(originals) < len(schema.fields):
             schema, values = _keep(schema, values, originals)
-            order = row_order(values, seed)
-    shuffled = without_piles(order, notes) if robust else order.rows
+            order = row_order(hash_rows(values), seed)
+    shuffled = without_piles(order, table, notes) if robust else order.rows
     n_levels = np.array([field.n_levels for field in schema.fields])
     rows = sample_rows(values, shuffled, n_levels, sample_size(len(n_levels)))
     if len(rows) < len(shuffled):
-        notes.append(f"The search used a sample of {len(rows):,} rows. Each result labels all {len(values):,}.")
+        notes.append(f"The search used a sample of {len(rows):,} rows. Results label all {table.n_represented:,}.")
     encoder = fit_encoder(values[rows], n_levels, tame_extremes=robust)
-    notes += describe_changes(schema, encoder, values)
+    notes += describe_changes(table, schema, encoder, values)
     searched = np.full(len(values), -1, np.int32)
     searched[order.groups[rows]] = np.arange(len(rows))
     sample = encode_sample(schema, encoder, values[rows])
     return Prepared(schema, encoder, values, sample, rows, searched[order.groups], notes)
+
+
+def encode_all(table: Table, usage: Usage, notes: list[str]) -> tuple[Sample, bool]:
+    """Every row, in the order given and with no value tamed. Also says whether all columns are numbers."""
+    check_rows(table)
+    notes += table.notes
+    schema, values = fit_schema(table, usage, False, notes)
+    encoder = fit_encoder(values, np.array([field.n_levels for field in schema.fields]), tame_extremes=False)
+    notes += describe_changes(table, schema, encoder, values)
+    return encode_sample(schema, encoder, values), all(field.kind == "number" for field in schema.fields)
 
 
 def encode_sample(schema: Schema, encoder: Encoder, values: Floats) -> Sample:
@@ -122,7 +132,7 @@ def _original_columns(schema: Schema, sample: Floats, notes: list[str]) -> Ints:
     return np.sort([min(run) for run in runs])
 
 
-def describe_changes(schema: Schema, encoder: Encoder, values: Floats) -> list[str]:
+def describe_changes(table: Table, schema: Schema, encoder: Encoder, values: Floats) -> list[str]:
     names = np.array([field.name for field in schema.fields], dtype=object)
     lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
     notes, fenced = [], []
@@ -132,7 +142,7 @@ def describe_changes(schema: Schema, encoder: Encoder, values: Floats) -> list[s
         if len(wild):
             notes.append(
                 f"Column {names[column]!r} has {counted(len(wild), 'extreme value')} far from all others "
-                f"(row {wild[0] + 1:,}: {number_as_text(cells[wild[0]])}), read as missing."
+                f"(row {table.row_number(wild[0]):,}: {number_as_text(cells[wild[0]])}), read as missing."
             )
         else:
             fenced.append(names[column])

@@ -1,76 +1,61 @@
-"""The role of each column: a number, a category, or something that cannot shape clusters."""
+"""The role of each column: a kind of field, or something that cannot shape clusters."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import counted
-from skyclust.table.cells import is_blank, is_date, level_key, number_as_text
-from skyclust.table.table import Column
+from skyclust.table.cells import is_blank, level_key, looks_numeric, parse_truths
+from skyclust.table.dates import date_order, is_date
+from skyclust.table.fields import Field
+from skyclust.table.limits import LARGEST
+from skyclust.table.numbers import NumberReader
+from skyclust.table.table import Table, as_text
 
 _MOST_LEVELS = 20
-_NUMERIC_SHARE = 0.8
+_TYPED_SHARE = 0.8
+_CELLS_INSPECTED = 300
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|index|idx|no|nr|number|row)\.?$|^id[\W_]|^unnamed)|[a-z]I[dD]$")
 
 
-@dataclass(frozen=True)
-class Field:
-    """A column in use. A category has `levels`, and a cell's value is the position of its level."""
-
-    name: str
-    levels: tuple[str, ...] = ()
-    pools_rare: bool = False
-    """Whether all other levels share one more value."""
-
-    @property
-    def n_levels(self) -> int:
-        return len(self.levels) + self.pools_rare
-
-    def codes(self, column: Column) -> Floats:
-        cells = [number_as_text(number) for number in column] if isinstance(column, np.ndarray) else column
-        known = {level: float(code) for code, level in enumerate(self.levels)} | {"": np.nan}
-        unseen = len(self.levels) if self.pools_rare else np.nan
-        by_cell = {cell: known.get(level_key(cell), unseen) for cell in set(cells)}
-        return np.array([by_cell[cell] for cell in cells], dtype=np.float64)
-
-
-def _is_identifier(name: str, numbers: Floats) -> bool:
+def _is_identifier(name: str, numbers: Floats, share_seen: float) -> bool:
     """Whole numbers that count the rows, or that a name such as 'customer_id' gives away."""
     if len(numbers) < 10 or numbers[0] % 1 or (numbers % 1).any():
         return False
     n_distinct = len(np.unique(numbers))
     if _ID_NAME.search(name) and n_distinct > max(_MOST_LEVELS, len(numbers) / 5):
         return True
-    return n_distinct >= 0.95 * len(numbers) and np.ptp(numbers) < 1.05 * n_distinct
+    return n_distinct >= 0.95 * len(numbers) and np.ptp(numbers) * share_seen < 1.05 * n_distinct
 
 
-def _number_role(name: str, numbers: Floats, insist: bool, notes: list[str]) -> Field | str:
-    is_finite = np.isfinite(numbers)
-    finite = numbers if is_finite.all() else numbers[is_finite]
-    if not len(finite):
-        return "it is empty"
-    if finite.min() == finite.max():
-        return "it is constant"
-    if not insist and _is_identifier(name, finite):
-        return "it looks like an ID or a row counter"
-    if infinite := int(np.isinf(numbers).sum()):
-        notes.append(f"Column {name!r} has {counted(infinite, 'infinite value')}, read as missing.")
-    return Field(name)
+def _kind_of(cells: Sequence[str]) -> str:
+    counts = Counter(cells)
+    distinct = sorted(counts)
+    spread = [cell for cell in distinct[:: len(distinct) // _CELLS_INSPECTED + 1] if not is_blank(cell)]
+    weights, is_number = [counts[cell] for cell in spread], [looks_numeric(cell) for cell in spread]
+    if not spread or all(is_number):
+        return "number"
+    if len(spread) <= 20 and not np.isnan(parse_truths(spread)).any():
+        return "boolean"
+    # One word used throughout, such as "unknown", is a way of writing a blank.
+    one_word = is_number.count(False) == 1 and len(spread) > _MOST_LEVELS
+    if one_word or np.average(is_number, weights=weights) >= _TYPED_SHARE:
+        return "number"
+    return "date" if np.average([is_date(cell) for cell in spread], weights=weights) >= _TYPED_SHARE else "category"
 
 
-def _text_role(name: str, cells: Sequence[str], insist: bool, notes: list[str]) -> Field | str:
-    counts: Counter[str] = Counter()
-    for cell, count in Counter(cells).items():
-        counts[level_key(cell)] += count
+def _category(name: str, cells: Sequence[str], insist: bool, notes: list[str]) -> Field | str:
+    counts, spellings = Counter[str](), dict[str, str]()
+    for cell, count in sorted(Counter(cells).items(), key=lambda item: (-item[1], item[0])):
+        key = level_key(cell)
+        counts[key] += count
+        spellings.setdefault(key, " ".join(cell.split()))
     del counts[""]
     if len(counts) < 2:
         return "it is constant" if counts else "it is empty"
-    if not insist and sum(map(is_date, counts)) >= _NUMERIC_SHARE * len(counts):
-        return "it holds dates"
     ranked = sorted(counts, key=lambda level: (-counts[level], level))
     common = [level for level in ranked[:_MOST_LEVELS] if counts[level] > 1]
     covered = sum(counts[level] for level in common)
@@ -79,22 +64,42 @@ def _text_role(name: str, cells: Sequence[str], insist: bool, notes: list[str]) 
     rare = len(counts) - len(common)
     if rare > 1:
         notes.append(f"Column {name!r} has {rare:,} rare categories, which count as one.")
-    return Field(name, tuple(sorted(common if rare > 1 else counts)), pools_rare=rare > 1)
+    return Field(name, "category", tuple(spellings[key] for key in sorted(common if rare > 1 else counts)), rare > 1)
 
 
-def assign_role(name: str, column: Column, numbers: Floats, insist: bool, notes: list[str]) -> Field | str:
-    """The field for a column, or the reason to set it aside. `insist` keeps what only looks like an ID."""
-    if isinstance(column, np.ndarray):
-        return _number_role(name, numbers, insist, notes)
-    words = [row for row in np.flatnonzero(np.isnan(numbers)) if not is_blank(column[row])]
-    n_numbers = int(np.count_nonzero(~np.isnan(numbers)))
-    # One word used throughout, such as "unknown", is a way of writing a blank.
-    one_word = len({level_key(column[row]) for row in words}) == 1 and len(np.unique(numbers)) > _MOST_LEVELS
-    if not n_numbers or (n_numbers < _NUMERIC_SHARE * (n_numbers + len(words)) and not one_word):
-        return _text_role(name, column, insist, notes)
-    if words:
+def _note_unread_cells(table: Table, field: Field, values: Floats, notes: list[str]) -> None:
+    name, column = field.name, table.columns[field.name]
+    if infinite := int(np.count_nonzero(np.abs(values) >= LARGEST)):
+        notes.append(f"Column {name!r} has {counted(infinite, 'infinite or absurdly large value')}, read as missing.")
+    if not isinstance(column, np.ndarray) and (
+        words := [row for row in np.flatnonzero(np.isnan(values)) if not is_blank(column[row])]
+    ):
         notes.append(
-            f"Column {name!r} is numeric except for {len(words):,} of {len(column):,} cells "
-            f"(row {words[0] + 1}: {column[words[0]][:40]!r}). They were read as missing."
+            f"Column {name!r} holds {field.kind}s except for {len(words):,} of {len(column):,} cells "
+            f"(row {table.row_number(words[0]):,}: {column[words[0]][:40]!r}). They were read as missing."
         )
-    return _number_role(name, numbers, insist, notes)
+
+
+def assign_role(
+    table: Table, name: str, reader: NumberReader, kind: str | None, insist: bool, notes: list[str]
+) -> tuple[Field, Floats] | str:
+    """A column's field and values, or the reason to set it aside. `insist` keeps what looks like an ID."""
+    column, insist = table.columns[name], insist or kind is not None
+    kind = kind or ("number" if isinstance(column, np.ndarray) else _kind_of(column))
+    if kind == "category":
+        field = _category(name, as_text(column), insist, notes)
+        return field if isinstance(field, str) else (field, field.read(table, name, reader))
+    order = table.date_order or date_order(name, as_text(column)) if kind == "date" else None
+    field = Field(name, kind, date_order=order)
+    values = field.read(table, name, reader)
+    is_usable = np.abs(values) < LARGEST
+    usable = values if is_usable.all() else values[is_usable]
+    if not len(usable):
+        return f"it holds no {kind}" if insist else "it is empty"
+    if usable.min() == usable.max():
+        return "it is constant"
+    if kind == "number" and not insist and _is_identifier(name, usable, table.n_rows / table.n_represented):
+        return "it looks like an ID or a row counter"
+    if usable is not values:
+        _note_unread_cells(table, field, values, notes)
+    return field, values

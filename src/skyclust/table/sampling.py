@@ -7,19 +7,20 @@ from skyclust.base.errors import counted
 from skyclust.geometry.neighbours import nearest
 from skyclust.table.encoder import fit_encoder
 from skyclust.table.ordering import RowOrder
+from skyclust.table.table import Table
 
 _PROBED_CELLS = 1_000_000
 _LANDMARKS = 600
 _GROUP_NEIGHBOURS = 6
 
 
-def without_piles(order: RowOrder, notes: list[str]) -> Ints:
+def without_piles(order: RowOrder, table: Table, notes: list[str]) -> Ints:
     """The shuffled rows, less the surplus of any row that is repeated far more than the others."""
     counts = np.bincount(order.groups)
     limit = 3 * int(np.quantile(counts, 0.9, method="higher"))
     if counts.max() <= 2 * limit:
         return order.rows
-    first = int(np.argmax(counts[order.groups])) + 1
+    first = table.row_number(int(np.argmax(counts[order.groups])))
     others = int(np.count_nonzero(counts > limit)) - 1
     notes.append(
         f"Row {first:,} has {counts.max():,} identical copies"

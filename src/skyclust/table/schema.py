@@ -1,22 +1,44 @@
 """Which columns are used, and how any table with those columns becomes one number per cell."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats
-from skyclust.base.errors import InputError, counted, quoted
+from skyclust.base.errors import InputError, check_choice, counted, quoted
 from skyclust.table.cells import is_blank
+from skyclust.table.fields import KINDS, Field
+from skyclust.table.limits import LARGEST
 from skyclust.table.numbers import NumberReader
-from skyclust.table.roles import Field, assign_role
+from skyclust.table.roles import assign_role
 from skyclust.table.table import Table
 
 Columns = str | int | Iterable[str | int] | None
 
-# Squares and sums of squares must stay finite. Anything larger is a placeholder, not a measurement.
-_LARGEST = 1e150
+
+
+@dataclass(frozen=True)
+class Usage:
+    """The user's say on which columns count, and as what."""
+
+    columns: Columns = None
+    exclude: Columns = None
+    roles: Mapping[str, str] = field(default_factory=dict)
+
+    def names(self, table: Table) -> list[str]:
+        excluded = set() if self.exclude is None else set(table.resolve(self.exclude))
+        asked = table.columns.keys() if self.columns is None else set(table.resolve(self.columns))
+        return [name for name in table.columns if name in asked and name not in excluded]
+
+    def kinds(self, table: Table) -> dict[str, str]:
+        for kind in self.roles.values():
+            check_choice("role", kind, KINDS)
+        return dict(zip(table.resolve(self.roles), self.roles.values(), strict=True))
+
+
+ALL_COLUMNS = Usage()
 
 
 @dataclass(frozen=True)
@@ -28,17 +50,16 @@ class Schema:
 
     def values(self, table: Table) -> Floats:
         """One column per field: a number or a level's code, and NaN for blanks and unseen levels."""
-        names = self._names_in(table)
-        reader = NumberReader(table, self.decimal)
-        columns = []
-        for field, name in zip(self.fields, names, strict=True):
+        reader, columns = NumberReader(table, self.decimal), []
+        for used, name in zip(self.fields, self._names_in(table), strict=True):
             column = table.columns[name]
-            columns.append(field.codes(column) if field.levels else reader.read(name))
-            if not field.levels and not isinstance(column, np.ndarray) and np.isnan(columns[-1]).all():
+            columns.append(used.read(table, name, reader))
+            if not used.levels and not isinstance(column, np.ndarray) and np.isnan(columns[-1]).all():
                 words = {cell for cell in column if not is_blank(cell)}
                 if len(words) > 1:
-                    raise InputError(f"Column {name!r} should hold numbers, but has {quoted(sorted(words), 3)}.")
-        return _stack(columns)
+                    found = quoted(sorted(words), 3)
+                    raise InputError(f"Column {name!r} should hold {used.kind}s, but has {found}.")
+        return stack(columns)
 
     def is_unreadable(self, table: Table, values: Floats) -> Bools:
         """Rows with a cell that is filled but has no value, such as an unseen category."""
@@ -49,7 +70,7 @@ class Schema:
         return rows
 
     def _names_in(self, table: Table) -> list[str]:
-        needed = [field.name for field in self.fields]
+        needed = [used.name for used in self.fields]
         if not table.has_names:
             in_use = set(needed)
             for layout in (self.source_names, [name for name in self.source_names if name in in_use]):
@@ -67,37 +88,34 @@ class Schema:
         return names
 
 
-def _stack(columns: list[Floats]) -> Floats:
+def stack(columns: list[Floats]) -> Floats:
     values = np.empty((len(columns[0]), len(columns)))
     # Short runs of rows stay in the cache while their columns are written.
     for start in range(0, len(values), 4096):
         block = np.array([column[start : start + 4096] for column in columns]).T
-        values[start : start + 4096] = np.where(np.abs(block) < _LARGEST, block, np.nan)
+        values[start : start + 4096] = np.where(np.abs(block) < LARGEST, block, np.nan)
     return values
 
 
-def fit_schema(
-    table: Table, columns: Columns, exclude: Columns, numbers_only: bool, notes: list[str]
-) -> tuple[Schema, Floats]:
+def fit_schema(table: Table, usage: Usage, numbers_only: bool, notes: list[str]) -> tuple[Schema, Floats]:
     """Give each column its role. Returns the schema and the table's values under it."""
-    excluded = set() if exclude is None else set(table.resolve(exclude))
-    asked = None if columns is None else set(table.resolve(columns))
-    reader = NumberReader(table)
+    reader, kinds = NumberReader(table), usage.kinds(table)
+    insist = usage.columns is not None or len(table.columns) == 1
     fields, values, set_aside = [], [], defaultdict(list)
-    for name, column in table.columns.items():
-        if name in excluded or (asked is not None and name not in asked):
-            continue
-        numbers = reader.read(name)
-        role = assign_role(name, column, numbers, asked is not None or len(table.columns) == 1, notes)
-        if isinstance(role, Field) and role.levels and numbers_only:
-            role = "this search takes only numbers"
+    for name in usage.names(table):
+        role = assign_role(table, name, reader, kinds.get(name), insist, notes)
         if isinstance(role, str):
             set_aside[role].append(name)
+        elif role[0].levels and numbers_only:
+            set_aside["this search takes only numbers"].append(name)
         else:
-            fields.append(role)
-            values.append(role.codes(column) if role.levels else numbers)
+            fields.append(role[0])
+            values.append(role[1])
     reasons = [f"{quoted(names)}: {why}." for why, names in set_aside.items()]
     if not fields:
         raise InputError(" ".join(["No usable column is left.", *(reasons or ["Every column is excluded."])]))
     notes += [f"Set aside {reason}" for reason in reasons]
-    return Schema(tuple(fields), tuple(table.columns), reader.decimal), _stack(values)
+    for kind, wording in (("category", "categories"), ("boolean", "yes or no"), ("date", "dates, counted in days")):
+        if names := [used.name for used in fields if used.kind == kind]:
+            notes.append(f"Read {quoted(names)} as {wording}.")
+    return Schema(tuple(fields), tuple(table.columns), reader.decimal), stack(values)

@@ -1,13 +1,23 @@
 """A table as it was given, before any column has a role."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from skyclust.base.arrays import Floats
+import numpy as np
+
+from skyclust.base.arrays import Floats, Ints
 from skyclust.base.errors import check_choice
+from skyclust.table.cells import number_as_text
 
 Column = Floats | Sequence[str]
 """Numbers with NaN for blanks, or the text of each cell."""
+
+
+@dataclass(frozen=True)
+class Draw:
+    rows: Ints
+    batch_ends: Ints
+    """The number of rows up to the end of each batch of the larger table."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +29,28 @@ class Table:
     delimiter: str | None = None
     decimal: str | None = None
     """The decimal mark, if the user named it."""
+    date_order: str | None = None
+    """Day or month first, as "dmy" or "mdy", if the user named it."""
     notes: list[str] = field(default_factory=list)
+    drawn: Draw | None = None
+    """Set when these rows are a random part of a larger table."""
+
+    def row_number(self, row: int) -> int:
+        """The row's place in the user's table, from 1."""
+        return int(row if self.drawn is None else self.drawn.rows[row]) + 1
+
+    @property
+    def n_represented(self) -> int:
+        return self.n_rows if self.drawn is None else int(self.drawn.batch_ends[-1])
+
+    def take(self, rows: slice | Ints) -> "Table":
+        def part(column: Column) -> Column:
+            if isinstance(rows, slice):
+                return column[rows]
+            return column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows.tolist()]
+
+        count = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
+        return replace(self, columns={name: part(column) for name, column in self.columns.items()}, n_rows=count)
 
     def resolve(self, wanted: str | int | Iterable[str | int]) -> list[str]:
         """The names of columns given by name or by position from 0."""
@@ -30,6 +61,23 @@ class Table:
             check_choice("column", name, self.columns)
             resolved.append(name)
         return resolved
+
+
+def as_text(column: Column) -> Sequence[str]:
+    return [number_as_text(number) for number in column.tolist()] if isinstance(column, np.ndarray) else column
+
+
+def concatenate(parts: Sequence[Table]) -> Table:
+    def join(pieces: list[Column]) -> Column:
+        if all(isinstance(piece, np.ndarray) for piece in pieces):
+            return np.concatenate(pieces)
+        return [cell for piece in pieces for cell in as_text(piece)]
+
+    if len(parts) == 1:
+        return parts[0]
+    columns = {name: join([part.columns[name] for part in parts]) for name in parts[0].columns}
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    return replace(parts[0], columns=columns, n_rows=sum(part.n_rows for part in parts), notes=notes)
 
 
 def default_names(count: int) -> list[str]:

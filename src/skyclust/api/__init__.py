@@ -1,0 +1,1 @@
+"""The public functions. Each checks its options and composes the stages."""

@@ -1,0 +1,2 @@
+def compile_once() -> float:
+    return 0.0

@@ -1,0 +1,1 @@
+"""How many clusters: ladders of partitions, the votes of indices on them, and one estimate."""

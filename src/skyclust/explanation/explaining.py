@@ -1,0 +1,135 @@
+"""One clustering's explanation, put together from its parts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skyclust.base.arrays import Ints
+from skyclust.base.errors import listed
+from skyclust.base.labels import members_by_cluster
+from skyclust.base.threads import parallel_map
+from skyclust.explanation import profiles, rules
+from skyclust.explanation.described import Described, binned
+from skyclust.explanation.examples import example_rows
+from skyclust.explanation.records import Cluster, ColumnRole, Explanation
+from skyclust.explanation.relations import FIRST, relate
+from skyclust.explanation.separation import leading_columns, separation
+from skyclust.explanation.stability import stability, stability_word
+from skyclust.geometry.space import Space
+from skyclust.indices.agreement import adjusted_mutual_information
+from skyclust.pool.pool import Recipe
+
+MOST_COLUMNS = 60
+_MOST_OUTSIDE_COLUMNS = 20
+_RULE_COLUMNS = 8
+_ROWS = 2200
+_MATCH = 0.5
+
+RuleCounter = Callable[[Sequence[Sequence[rules.Conditions]]], Sequence[Ints]]
+"""Applies each clustering's rules to the whole input, as `rules.count_rows` does to a batch."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    labels: Ints
+    """One per input row."""
+    space: Space
+    recipe: Recipe
+
+
+@dataclass(frozen=True)
+class Setting:
+    described: Described
+    searched: Ints
+    """The input row behind each point of a space."""
+    has_structure: bool
+    seed: int
+
+
+def _telling_rows(labels: Ints) -> Ints:
+    """The leading searched rows, which are a random sample, and the last, where small groups were added."""
+    return np.unique(np.r_[: min(_ROWS, len(labels)), max(len(labels) - _ROWS // 10, 0) : len(labels)])
+
+
+def _draft(subject: Subject, setting: Setting) -> Explanation:
+    """Everything but the relation, and the rules' figures."""
+    described, searched_labels = setting.described, subject.labels[setting.searched]
+    rows = _telling_rows(searched_labels)
+    values, labels, n_used = described.at(setting.searched[rows]), searched_labels[rows], described.n_used
+    codes = binned(described.fields, values)
+    separations = separation(codes, labels)
+    order = np.argsort(-separations, kind="stable")
+    used = order[order < n_used][:MOST_COLUMNS]
+    shown = order[np.isin(order, [*used, *order[order >= n_used][:_MOST_OUTSIDE_COLUMNS]])].tolist()
+    words = profiles.plain_names([described.fields[column].name for column in shown])
+    leading = used[leading_columns(codes[used], labels, separations[used])]
+
+    members = members_by_cluster(subject.labels[described.rows])
+    by_column, roles = {}, []
+    for column in shown:
+        field, cells = described.fields[column], np.ascontiguousarray(described.values[:, column])
+        groups, (means, spreads) = [cells, *(cells[own] for own in members)], described.overall()
+        overall, *by_column[field.name] = profiles.summaries(field, cells, groups, means[column], spreads[column])
+        roles.append(ColumnRole(field.name, float(separations[column]), column < n_used, overall.text))
+    by_cluster = [{name: own[cluster] for name, own in by_column.items()} for cluster in range(len(members))]
+    names = profiles.cluster_names([described.fields[c] for c in used], separations[used], by_cluster, words)
+
+    # Besides the best columns overall, each cluster's own most marked one may enter the rules.
+    marked = [max(used, key=lambda c: abs(profile[described.fields[c].name].contrast)) for profile in by_cluster]
+    ruling = list(dict.fromkeys([*leading, *used[:_RULE_COLUMNS], *marked]))[: 2 * _RULE_COLUMNS]
+    conditions = rules.find_conditions([described.fields[c] for c in ruling], values[:, ruling], labels)
+    conditions += [()] * (len(members) - len(conditions))
+
+    outside = [column for column in shown if column >= n_used]
+    matches = {described.fields[c].name: _agreement(described.values[:, c], subject.labels[described.rows]) for c in outside}
+    jaccards = stability(subject.space, searched_labels, subject.recipe, setting.seed)
+    sizes = np.bincount(subject.labels[subject.labels >= 0])
+    clusters = tuple(
+        Cluster(
+            number,
+            names[number],
+            int(sizes[number]),
+            by_cluster[number],
+            rules.measured_rule(conditions[number], np.zeros(3, int)),
+            tuple(setting.searched[typical].tolist()),
+            tuple(setting.searched[borderline].tolist()),
+            float(jaccards[number]),
+            stability_word(jaccards[number], setting.has_structure),
+        )
+        for number, (typical, borderline) in enumerate(example_rows(subject.space, searched_labels))
+    )
+    noun = "groups" if setting.has_structure else "segments"
+    return Explanation(
+        f"{len(clusters)} {noun} by {listed([words[described.fields[column].name] for column in leading])}",
+        FIRST,
+        tuple(roles),
+        {name: agreement for name, agreement in matches.items() if agreement >= _MATCH},
+        clusters,
+        len(subject.labels) - int(sizes.sum()),
+        float(jaccards.mean()),
+        stability_word(jaccards.mean(), setting.has_structure),
+    )
+
+
+def _agreement(values: np.ndarray, labels: Ints) -> float:
+    """The AMI of labels with a column that takes few enough values to be a class."""
+    known = ~np.isnan(values)
+    classes, codes = np.unique(values[known], return_inverse=True)
+    if not 2 <= len(classes) <= 100:
+        return 0.0
+    return float(adjusted_mutual_information(codes[None], labels[None, known])[0, 0])
+
+
+def explain(subjects: Sequence[Subject], setting: Setting, count_rules: RuleCounter) -> list[Explanation]:
+    drafts = parallel_map(lambda subject: _draft(subject, setting), subjects)
+    counts = count_rules([[cluster.rule.conditions for cluster in draft.clusters] for draft in drafts])
+    first, titles, explanations = subjects[0].labels[setting.described.rows], [draft.title for draft in drafts], []
+    for position, (subject, draft) in enumerate(zip(subjects, drafts, strict=True)):
+        pairs = zip(draft.clusters, counts[position], strict=True)
+        clusters = tuple(replace(one, rule=rules.measured_rule(one.rule.conditions, own)) for one, own in pairs)
+        relation = relate(first, subject.labels[setting.described.rows]) if position else FIRST
+        repeat = titles[:position].count(draft.title)
+        title = f"{draft.title} (variant {repeat + 1})" if repeat else draft.title
+        explanations.append(replace(draft, title=title, relation=relation, clusters=clusters))
+    return explanations

@@ -1,0 +1,66 @@
+"""Whether clusters come back when their method is run on other rows (Hennig, 2007)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from skyclust.base.arrays import Floats, Ints, ratio
+from skyclust.base.hashing import generator
+from skyclust.base.labels import renumber
+from skyclust.base.threads import once
+from skyclust.geometry.space import Space
+from skyclust.indices.agreement import contingency
+from skyclust.pool.pool import Recipe
+from skyclust.strategies.families import FAMILIES, Plan
+
+_RESAMPLES = 8
+_STAND_INS = ("kmeans", "mixture", "merged_leiden", "hdbscan")
+_DEPEND_ON_ROWS = ("min_cluster_size", "eps", "repaired", "n_clusters")
+
+
+@once
+def _resample(space: Space, size: int, seed: int, number: int) -> tuple[Ints, Space]:
+    rows = generator(seed, f"resample {number}").permutation(space.n_rows)[:size]
+    return rows, Space(space.points[rows])
+
+
+def _jaccard(labels: Ints, refit: Ints, k: int) -> Floats:
+    """For each cluster, its best match in the refit; NaN if the resample has under two of its rows."""
+    table = contingency(labels, refit)
+    sizes = table.sum(axis=1, keepdims=True)
+    best = ratio(table, sizes + table.sum(axis=0) - table)[:-1, :-1].max(axis=1, initial=0.0)
+    return np.append(np.where(sizes[:-1, 0] > 1, best, np.nan), np.full(k - len(best), np.nan))
+
+
+def _refits(space: Space, recipe: Recipe, k: int, seed: int) -> Iterator[Ints]:
+    """The family's runs with the recipe's settings. Those that depend on the number of rows are left free."""
+    fixed = {name: value for name, value in recipe.parameters.items() if name not in _DEPEND_ON_ROWS}
+    for parameters, labels in FAMILIES[recipe.family](space, Plan((k,), 0, seed)):
+        if all(parameters.get(name, value) == value for name, value in fixed.items()):
+            yield renumber(labels[None])[0]
+
+
+def _matches(space: Space, labels: Ints, recipe: Recipe, seed: int, number: int) -> Floats:
+    k = int(labels.max()) + 1
+    size = min(max(30 * k, 800 if space.n_columns <= 3 else 400), max(space.n_rows // 2, 2 * k, 20))
+    rows, resample = _resample(space, size, seed, number)
+    if resample.n_distinct() < 2:
+        return np.full(k, np.nan)
+    runs = [_jaccard(labels[rows], refit, k) for refit in _refits(resample, recipe, k, seed + number)]
+    return max(runs, key=np.nansum, default=np.zeros(k))
+
+
+def stability(space: Space, labels: Ints, recipe: Recipe, seed: int) -> Floats:
+    """Each cluster's mean Jaccard similarity. A method that cannot be rerun lends its place to the nearest."""
+    if recipe.family not in FAMILIES:
+        stand_ins = [Recipe(family, recipe.space) for family in _STAND_INS]
+        recipe = max(stand_ins, key=lambda other: np.nansum(_matches(space, labels, other, seed, _RESAMPLES)))
+    matches = np.array([_matches(space, labels, recipe, seed, number) for number in range(_RESAMPLES)])
+    return ratio(np.nansum(matches, axis=0), np.count_nonzero(~np.isnan(matches), axis=0))
+
+
+def stability_word(jaccard: float, has_structure: bool) -> str:
+    """A cut through one population can come back every time, and is no less arbitrary for it."""
+    if not has_structure:
+        return "arbitrary"
+    return "stable" if jaccard >= 0.85 else "uncertain" if jaccard >= 0.65 else "unstable"

@@ -1,0 +1,25 @@
+"""Every strategy, with how it wants the table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from skyclust.strategies import auto, paper, wide_pool
+from skyclust.strategies.request import Findings, Request
+
+
+@dataclass(frozen=True)
+class Strategy:
+    search: Callable[[Request], Findings]
+    select: str
+    """Its default selection."""
+    sample_size: Callable[[int], int]
+    """The most rows to search, for a number of columns."""
+    as_published: bool = False
+    """Whether it takes the numeric columns as they are, with no guard against extremes or duplicates."""
+    options: tuple[str, ...] = ()
+
+
+STRATEGIES = {
+    "auto": Strategy(auto.search, "coverage", wide_pool.sample_size),
+    "paper": Strategy(paper.search, "pruned", lambda _: paper.MAX_ROWS, as_published=True),
+}

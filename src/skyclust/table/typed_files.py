@@ -1,0 +1,61 @@
+"""Parquet and .npy files, whose columns come with types."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from skyclust.base.arrays import blocks
+from skyclust.base.errors import InputError
+from skyclust.table.frames import from_array, texts_of
+from skyclust.table.limits import MAX_ROWS, check_columns, check_limit
+from skyclust.table.source import rows_per_batch
+from skyclust.table.table import Column, Table, distinct_names
+
+
+@contextmanager
+def parquet_batches(path: str) -> Iterator[Iterator[Any]]:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    try:
+        with open(path, "rb") as raw, parquet.ParquetFile(raw, buffer_size=2**20, pre_buffer=False) as file:
+            check_limit("rows", file.metadata.num_rows, MAX_ROWS)
+            check_columns(file.metadata.num_columns)
+            size = rows_per_batch(file.metadata.num_columns)
+            yield file.iter_batches(size) if file.metadata.num_rows else iter([file.schema_arrow.empty_table()])
+    except pa.ArrowException as error:
+        raise InputError(f"Cannot read {path!r} as Parquet: {error}") from error
+
+
+def read_parquet(path: str) -> Iterator[Table]:
+    import pyarrow as pa
+
+    def column(cells: Any) -> Column:
+        if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
+            return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return texts_of(cells.to_pylist())
+
+    with parquet_batches(path) as batches:
+        for batch in batches:
+            columns = zip(distinct_names(batch.schema.names), map(column, batch.columns), strict=True)
+            yield Table(dict(columns), batch.num_rows)
+
+
+def read_npy(path: str) -> Iterator[Table]:
+    def mapped() -> np.ndarray:
+        try:
+            return np.lib.format.open_memmap(path, mode="r")
+        except ValueError as error:
+            raise InputError(f"Cannot read {path!r} as a .npy array of numbers or text: {error}") from error
+
+    shape = mapped().shape
+    if len(shape) not in (1, 2) or not shape[0]:
+        yield from_array(mapped())
+        return
+    check_limit("rows", shape[0], MAX_ROWS)
+    check_columns(shape[-1] if len(shape) == 2 else 1)
+    # A fresh map for each batch lets go of the pages that were read.
+    for rows in blocks(shape[0], rows_per_batch(int(np.prod(shape[1:])))):
+        yield from_array(np.array(mapped()[rows]))
