@@ -32,7 +32,9 @@ def stored_partitions(name):
 def test_every_value_and_choice_matches_on_the_stored_partitions(name):
     X = read(name, "input").to_numpy()
     curves = read(name, "indices").groupby(["method", "distance"])
-    best_k, best_value = (read(name, file).set_index(["method", "distance"]) for file in ("best_k", "best_value"))
+    best_k, best_value = (
+        read(name, file).set_index(["method", "distance"]) for file in ("best_k", "best_value")
+    )
     names = [column for column in best_k.columns if column not in ("status", "majority", "Gap")]
     for run, partitions in stored_partitions(name):
         choice = skyclust.choose_k(
@@ -50,9 +52,13 @@ def test_every_value_and_choice_matches_on_the_stored_partitions(name):
             np.testing.assert_allclose(tally.values[ours], expected[theirs], 1e-8, 1e-13, err_msg=where)
             k = best_k.loc[run, theirs]
             assert choice.votes[ours] == (None if np.isnan(k) else k), where
-            np.testing.assert_allclose(tally.ballots[ours].value, best_value.loc[run, theirs], 1e-8, 1e-13, err_msg=where)
+            np.testing.assert_allclose(
+                tally.ballots[ours].value, best_value.loc[run, theirs], 1e-8, 1e-13, err_msg=where
+            )
         for theirs, ours in CRITICAL.items():
-            np.testing.assert_allclose(tally.critical_values[ours], expected[theirs], 1e-8, err_msg=f"{theirs} in {run}")
+            np.testing.assert_allclose(
+                tally.critical_values[ours], expected[theirs], 1e-8, err_msg=f"{theirs} in {run}"
+            )
         if "Gap" not in best_k:
             assert choice.majority == choice.n_clusters == best_k.loc[run, "majority"]
 

@@ -3,22 +3,30 @@
 import csv
 import re
 import zlib
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from training import tables
 from training.shapes import flat_table
-from training.tables import measured_table, plain_mixture, single_population, views_table
 
 N_FOLDS = 4
 GENERATORS = {
     "flat": (flat_table, 1700),
-    "measured": (measured_table, 650),
-    "mixture": (plain_mixture, 350),
-    "several_views": (views_table, 220),
-    "single": (lambda rng: single_population(rng, most_rows=3000), 900),
+    "measured": (tables.measured_table, 550),
+    "mixture": (tables.plain_mixture, 350),
+    "far_group": (tables.with_far_group, 80),
+    "wide": (tables.wide_table, 100),
+    "mixed": (tables.mixed_table, 220),
+    "several_views": (tables.views_table, 200),
+    "wide_views": (tables.wide_views_table, 80),
+    "single": (partial(tables.single_population, most_rows=3000), 900),
+    "single_wide": (partial(tables.wide_table, clustered=False), 60),
+    "single_mixed": (partial(tables.mixed_table, clustered=False), 100),
 }
+UNCLUSTERED = ("single", "single_wide", "single_mixed", "unclustered")
 VARIANTS = {"real": 12, "synthetic": 3, "views": 0, "unclustered": 0}
 _RELATIVES = {
     "dense-disk": "disk",
@@ -67,14 +75,18 @@ def all_cases(folder):
     with open(Path(folder) / "manifest.csv") as manifest:
         listed = [(row["group"], row["name"]) for row in csv.DictReader(manifest)]
     public = [Case(group, name, variant) for group, name in listed for variant in range(VARIANTS[group] + 1)]
-    generated = [Case(group, "", seed) for group, (_, count) in GENERATORS.items() for seed in range(1, count + 1)]
+    generated = [
+        Case(group, "", seed) for group, (_, count) in GENERATORS.items() for seed in range(1, count + 1)
+    ]
     return public + generated
 
 
 def read_public(folder, case):
     """The columns, and one labeling a row."""
     table = np.genfromtxt(Path(folder) / case.group / f"{case.name}.csv.gz", delimiter=",", names=True)
-    columns = [[table[name] for name in table.dtype.names if name.startswith(kind)] for kind in ("x", "label")]
+    columns = [
+        [table[name] for name in table.dtype.names if name.startswith(kind)] for kind in ("x", "label")
+    ]
     return np.array(columns[0]).T, np.array(columns[1]).astype(int)
 
 
@@ -83,7 +95,9 @@ def _part(rng, X, labels):
     classes, sizes = np.unique(labels[labels >= 0], return_counts=True)
     usable, kept = classes[sizes >= 10], np.ones(len(X), dtype=bool)
     if len(usable) > 2 and rng.random() < 0.8:
-        kept = np.isin(labels, [-1, *rng.choice(usable, rng.integers(2, min(len(usable), 12) + 1), replace=False)])
+        kept = np.isin(
+            labels, [-1, *rng.choice(usable, rng.integers(2, min(len(usable), 12) + 1), replace=False)]
+        )
     rows = rng.permutation(np.flatnonzero(kept))
     d = X.shape[1]
     if d <= 3:

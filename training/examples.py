@@ -11,8 +11,8 @@ from skyclust.ranking.telling import telling_candidates
 from skyclust.ranking.traits import candidate_traits
 from skyclust.strategies.request import Request
 from skyclust.strategies.wide_pool import build_pool, sample_size
-from skyclust.table.preparation import prepare
 from skyclust.table.frames import from_array
+from skyclust.table.preparation import prepare
 from training.corpus import make
 
 
@@ -25,7 +25,9 @@ def _search(folder, cache, case):
     with threads(1):
         prepared = prepare(from_array(X), sample_size=sample_size, seed=0)
         pool = build_pool(Request(prepared.sample)).pool()
-        truth = np.array([np.unique(labels, return_inverse=True)[1] for labels in labelings[:, prepared.rows]])
+        truth = np.array(
+            [np.unique(labels, return_inverse=True)[1] for labels in labelings[:, prepared.rows]]
+        )
         traits = candidate_traits(pool)
         arrays = {
             "names": np.array(list(traits)),

@@ -4,11 +4,11 @@ import lightgbm
 import numpy as np
 
 from skyclust.ranking.forest import Forest
-from training.corpus import VARIANTS
+from training.corpus import UNCLUSTERED, VARIANTS
 from training.examples import cache_path
 
 # The weight of one table. A public table shares its weight with the parts made from it.
-_WEIGHTS = {"real": 9.0, "synthetic": 4.0, "views": 3.0, "unclustered": 1.0, "several_views": 1.5}
+_WEIGHTS = {"real": 12.0, "synthetic": 4.0, "views": 3.0, "several_views": 1.5, "wide_views": 1.5}
 _SETTINGS = {
     "objective": "l2",
     "learning_rate": 0.06,
@@ -22,30 +22,34 @@ _SETTINGS = {
     "force_col_wise": True,
     "verbose": -1,
 }
-_TREES = {"merit": 700, "exactness": 400, "presence": 300}
+_TREES = {"merit": 700, "exactness": 400, "presence": 500}
 _CANDIDATES_PER_TABLE = 110
 
 
-def targets(example):
+def targets(example, group):
     ami, ari = np.maximum(example["ami"], 0.0), np.maximum(example["ari"], 0.0)
-    if example["classes"].max() < 2:
-        return dict.fromkeys(_TREES, np.zeros(ami.shape[1]))
+    if group in UNCLUSTERED:
+        return dict.fromkeys(_TREES, np.full(ami.shape[1], np.nan)) | {"presence": np.zeros(ami.shape[1])}
     # AMI alone is lenient on cutting a true cluster into pieces.
     nearness = 0.7 * ami + 0.3 * ari
     nearness /= np.maximum(nearness.max(axis=1, keepdims=True), 0.05)
     counts = example["traits"][:, list(example["names"]).index("n_clusters")]
+    # Classes that no candidate comes near need not follow clusters, so they cannot teach whether there are any.
+    shows_clusters = ami.max() >= (0.55 if group == "real" else 0.3)
     return {
         "merit": nearness.max(axis=0) ** 3,
         "exactness": (nearness**2 * (counts == example["classes"][:, None])).max(axis=0),
-        "presence": ami.max(axis=0) ** 2,
+        "presence": (ami.max(axis=0) / max(ami.max(), 0.5)) ** 2
+        if shows_clusters
+        else np.full(len(counts), np.nan),
     }
 
 
 def _draw(cache, case, rng):
     """Some of a table's candidates. Good ones are drawn more often, and weigh less to make up for it."""
     example = dict(np.load(cache_path(cache, case)))
-    wanted = targets(example)
-    chances = 0.25 + wanted["merit"]
+    wanted = targets(example, case.group)
+    chances = 0.25 + np.nan_to_num(wanted["merit"])
     chances = np.minimum(chances * _CANDIDATES_PER_TABLE / chances.sum(), 1.0)
     drawn = rng.random(len(chances)) < chances
     weights = chances[drawn] ** -0.5
@@ -58,17 +62,16 @@ class Examples:
         rng = np.random.default_rng(0)
         drawn = [_draw(cache, case, rng) for case in cases]
         self.names = np.load(cache_path(cache, cases[0]))["names"]
-        self.traits, self.targets, self.weights = (np.concatenate(parts) for parts in zip(*drawn, strict=True))
+        self.traits, self.targets, self.weights = (
+            np.concatenate(parts) for parts in zip(*drawn, strict=True)
+        )
         lengths = [len(weights) for _, _, weights in drawn]
-        self.groups = np.repeat([case.group for case in cases], lengths)
         self.folds = np.repeat([case.fold for case in cases], lengths)
 
     def fit(self, name, without_fold=None):
-        # Real classes need not follow clusters, so they cannot teach whether there are any.
-        unfit = ["real", "views"] if name == "presence" else ["single", "unclustered"]
-        used = (self.folds != without_fold) & ~np.isin(self.groups, unfit)
-        target = self.targets[used, list(_TREES).index(name)]
-        data = lightgbm.Dataset(self.traits[used], target, weight=self.weights[used])
+        target = self.targets[:, list(_TREES).index(name)]
+        used = (self.folds != without_fold) & ~np.isnan(target)
+        data = lightgbm.Dataset(self.traits[used], target[used], weight=self.weights[used])
         return as_forest(lightgbm.train(_SETTINGS, data, _TREES[name]), self.names)
 
 

@@ -6,7 +6,9 @@ from training.draws import cluster_count, log_uniform, rotation, shares
 
 
 def _in_own_units(rng, X):
-    return X * np.exp(rng.normal(size=X.shape[1]) * rng.choice([0, 0.5, 2])) + rng.normal(size=X.shape[1]) * 10
+    return (
+        X * np.exp(rng.normal(size=X.shape[1]) * rng.choice([0, 0.5, 2])) + rng.normal(size=X.shape[1]) * 10
+    )
 
 
 def _skewed(rng, X, share):
@@ -53,8 +55,8 @@ def measured_table(rng):
 
 def plain_mixture(rng):
     """Round or stretched Gaussians in which every column takes part, with unrelated codes beside them."""
-    n, d = int(log_uniform(rng, 60, 1500)), int(log_uniform(rng, 1, 50))
-    k = min(cluster_count(rng), n // 15, 3 * d + 1)
+    n, d = int(log_uniform(rng, 24, 2000)), int(log_uniform(rng, 1, 50))
+    k = min(cluster_count(rng), n // 10, 3 * d + 1)
     sizes = shares(rng, k, n)
     labels = np.repeat(np.arange(k), sizes)
     centres = rng.uniform(-1, 1, (k, d)) if d > 1 else np.arange(k)[:, None] * 0.6
@@ -64,6 +66,65 @@ def plain_mixture(rng):
     if rng.random() < 0.3:
         X = np.hstack([X, rng.integers(0, rng.integers(2, 5), (len(X), rng.integers(1, 4)))])
     return _in_own_units(rng, X), labels
+
+
+def with_far_group(rng):
+    """One population or a few, and a small group far from them."""
+    X, labels = plain_mixture(rng) if rng.random() < 0.6 else single_population(rng, "gaussian", 2000)
+    size = max(8, int(len(X) * rng.uniform(0.01, 0.05)))
+    spread, direction = X[labels == 0].std(axis=0), rng.normal(size=X.shape[1])
+    centre = X.mean(axis=0) + X.std(axis=0) * direction / np.linalg.norm(direction) * log_uniform(rng, 9, 50)
+    far = centre + spread * rng.normal(size=(size, X.shape[1])) * rng.uniform(0.3, 1)
+    return np.vstack([X, far]), np.append(labels, np.full(size, labels.max() + 1))
+
+
+def wide_table(rng, clustered=True):
+    """Hundreds of columns, as embeddings and expression data have."""
+    n, d = int(log_uniform(rng, 50, 900)), int(log_uniform(rng, 60, 1200))
+    sizes = shares(rng, min(cluster_count(rng), n // 15) if clustered else 1, n)
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    centres = rng.normal(size=(len(sizes), d)) * (rng.random(d) < rng.choice([1, 0.3, 0.1]))
+    centres *= log_uniform(rng, 3, 10) * max(1, d / n) ** 0.25 / np.linalg.norm(centres, axis=1).mean()
+    X = centres[labels] + rng.normal(size=(len(labels), d))
+    if rng.random() < 0.5:
+        X += rng.normal(size=(len(X), 8)) @ rng.normal(size=(8, d)) * rng.uniform(0.05, 0.4)
+    return _skewed(rng, X, rng.choice([0, 0, 1])), labels
+
+
+def mixed_table(rng, clustered=True):
+    """Measurements beside categories, which follow the classes, shift the measurements, or do neither."""
+    if clustered:
+        n, d, k = int(log_uniform(rng, 100, 1200)), rng.integers(2, 9), rng.integers(2, 7)
+        labels = np.repeat(np.arange(k), shares(rng, k, n))
+        centres = rng.normal(size=(k, d))
+        gaps = np.linalg.norm(centres[:, None] - centres, axis=2)[np.triu_indices(k, 1)]
+        X = centres[labels] * log_uniform(rng, 3, 8) / np.quantile(gaps, 0.1) + rng.normal(
+            size=(len(labels), d)
+        )
+        X += rng.normal(size=(len(X), 1)) * rng.uniform(0, 1.2)
+    else:
+        X, labels = single_population(rng, most_rows=1200)
+    categories = []
+    for _ in range(rng.integers(1, 5)):
+        n_levels, role = rng.choice([2, 2, 3, 4, 6]), rng.choice(["follows", "shifts", "neither"])
+        chances = rng.dirichlet(np.full(n_levels, 0.5 if role == "follows" else 8), labels.max() + 1)
+        codes = (rng.random((len(X), 1)) > chances.cumsum(axis=1)[labels * (role == "follows")]).sum(axis=1)
+        if role == "shifts" and clustered:
+            X = X + np.outer(codes / (n_levels - 1), rng.uniform(0.3, 1.6, X.shape[1]))
+        categories.append(np.char.add("level ", codes.astype(str)))
+    return np.column_stack([_in_own_units(rng, X).astype(object), *categories]), labels
+
+
+def wide_views_table(rng):
+    """Groupings in blocks of many columns, like the parts of a picture. A group may come in several poses."""
+    n, blocks, labelings = int(log_uniform(rng, 300, 1200)), [], []
+    for _ in range(rng.choice([2, 2, 3])):
+        k, d, n_poses = rng.integers(2, 5), int(log_uniform(rng, 4, 120)), rng.choice([1, 1, 3, 6])
+        labelings.append(rng.integers(0, k, n))
+        poses = rng.normal(size=(k, 1, d)) + rng.normal(size=(k, n_poses, d)) * rng.uniform(0.1, 0.4)
+        blur = rng.normal(size=(n, d)) * log_uniform(rng, 0.02, 0.12) * d**0.4
+        blocks.append(poses[labelings[-1], rng.integers(0, n_poses, n)] + blur)
+    return np.hstack(blocks), np.array(labelings)
 
 
 def views_table(rng, n=None, most_irrelevant=30, rotated=None):
@@ -78,7 +139,9 @@ def views_table(rng, n=None, most_irrelevant=30, rotated=None):
         labelings.append(rng.choice(k, n, p=rng.dirichlet(np.full(k, rng.choice([1000, 10])))))
         blocks.append(centres[labelings[-1]] + rng.normal(size=(n, d)))
     n_irrelevant = rng.integers(0, most_irrelevant + 1) if rng.random() < 0.8 else 0
-    noise = rng.normal(size=(n, n_irrelevant)) if rng.random() < 0.8 else rng.uniform(-2, 2, (n, n_irrelevant))
+    noise = (
+        rng.normal(size=(n, n_irrelevant)) if rng.random() < 0.8 else rng.uniform(-2, 2, (n, n_irrelevant))
+    )
     X = np.hstack([*blocks, noise * rng.uniform(1, 4)])
     if rng.random() < 0.5 if rotated is None else rotated:
         X = X @ rotation(rng, X.shape[1])
@@ -109,7 +172,11 @@ def single_population(rng, kind=None, most_rows=5000):
         X *= rng.random((n, 1)) ** (1 / d) if d < 3 or rng.random() < 0.5 else 1
     elif kind == "coarse":
         X = X @ mixing
-        X = _coarsened(rng, X, rng.choice([0.3, 1])) if rng.random() < 0.5 else np.round(X * rng.uniform(1, 5))
+        X = (
+            _coarsened(rng, X, rng.choice([0.3, 1]))
+            if rng.random() < 0.5
+            else np.round(X * rng.uniform(1, 5))
+        )
     else:
         X = X @ mixing
     return _in_own_units(rng, X), np.zeros(n, int)

@@ -1,6 +1,8 @@
 """Agglomerative clustering. One dendrogram gives every number of clusters."""
 
 import fastcluster
+import numpy as np
+from scipy.spatial.distance import pdist
 
 from skyclust.base.threads import once
 from skyclust.geometry.dendrogram import Dendrogram, from_linkage_matrix
@@ -8,6 +10,8 @@ from skyclust.geometry.space import Space
 
 
 @once
-def linkage(space: Space, method: str) -> Dendrogram:
-    condensed = space.condensed_distances()
+def linkage(space: Space, method: str, metric: str = "euclidean") -> Dendrogram:
+    """`metric` is SciPy's name. The angle to a row of zeros counts as none."""
+    is_euclidean = metric == "euclidean"
+    condensed = space.condensed_distances() if is_euclidean else np.nan_to_num(pdist(space.points, metric))
     return from_linkage_matrix(fastcluster.linkage(condensed, method, preserve_input=False))

@@ -86,7 +86,9 @@ def run_search(source: Source, search: Search, started: float | None = None) -> 
         positions[probe.drawn.rows] = prepared.positions
     deadline = None
     if search.time_budget is not None:
-        labelling = (n_rows > len(rows)) * (0.05 + n_rows * (prepared.values.shape[1] + 10) * _SECONDS_TO_LABEL_A_CELL)
+        labelling = (n_rows > len(rows)) * (
+            0.05 + n_rows * (prepared.values.shape[1] + 10) * _SECONDS_TO_LABEL_A_CELL
+        )
         deadline = (started or time.perf_counter()) + search.time_budget - labelling
     request = Request(
         prepared.sample,
@@ -99,10 +101,16 @@ def run_search(source: Source, search: Search, started: float | None = None) -> 
         options=search.options or {},
     )
     findings = strategy.search(replace(request, on_progress=search.on_progress or request.on_progress))
-    verdict = partial(_default_verdict, source, search) if findings.has_structure is None else findings.has_structure
+    verdict = (
+        partial(_default_verdict, source, search)
+        if findings.has_structure is None
+        else findings.has_structure
+    )
     added = {job.family for job in request.extra_jobs("")}
     failed = {failure.family: failure.error for failure in findings.pool.failures if failure.family in added}
-    notes = prepared.notes + [f"The added algorithm {family} failed: {error}" for family, error in failed.items()]
+    notes = prepared.notes + [
+        f"The added algorithm {family} failed: {error}" for family, error in failed.items()
+    ]
     run = Run(
         search.strategy,
         search.seed,
@@ -169,7 +177,7 @@ def explore(
     strategy : {"auto", "paper", "autoclues", "autocluster", "automl4clust", "ml2dac", "joint"}
     strategy_options : dict, optional
         Settings of a rival strategy, such as its number of evaluations.
-    select : {"coverage", "best", "skyline", "pruned", "mmr"} or function, optional
+    select : {"coverage", "best", "skyline", "pruned", "mmr", "top"} or function, optional
         A function takes a quality matrix (a row per candidate, larger is better) and a similarity matrix,
         and returns positions. The default depends on the strategy.
     indices : list of names or functions, optional
@@ -201,7 +209,9 @@ def explore(
         if not isinstance(time_budget, Real) or not 0 < time_budget < np.inf:
             raise InputError(f"time_budget must be a positive number of seconds, not {time_budget!r}.")
         if strategy != "auto":
-            raise InputError(f"time_budget needs strategy='auto'. The strategy {strategy!r} has a fixed length.")
+            raise InputError(
+                f"time_budget needs strategy='auto'. The strategy {strategy!r} has a fixed length."
+            )
     for option in strategy_options or {}:
         check_choice(f"option of the strategy {strategy!r}:", option, STRATEGIES[strategy].options)
     select = select or ("best" if reduce is not None else STRATEGIES[strategy].select)

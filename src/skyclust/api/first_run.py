@@ -1,2 +1,51 @@
+"""Compiling every kernel on the first run after an install, so that no later run has to."""
+
+import time
+from functools import cache
+
+import numpy as np
+
+from skyclust.base.kernels import compile_notice, kernel
+from skyclust.base.threads import threads
+from skyclust.geometry.space import Space
+from skyclust.geometry.tsne import tsne
+from skyclust.indices.agreement import adjusted_mutual_information
+from skyclust.indices.registry import INDICES
+from skyclust.indices.scoring import score_labelings
+from skyclust.strategies import auto, paper
+from skyclust.strategies.request import Request
+from skyclust.table.frames import from_array
+from skyclust.table.preparation import prepare
+
+
+@kernel
+def _sentinel() -> None:
+    """Is in the cache on disk once a first run has been."""
+
+
+def _use_every_kernel() -> None:
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(160, 4)) + 6 * rng.integers(0, 2, (160, 1))
+    X[0, 0] = np.nan
+    request = Request(prepare(from_array(X), sample_size=lambda _: len(X), seed=0).sample)
+    pool = auto.search(request).pool
+    paper.search(request)
+    space, labels = pool.spaces[pool.main_space], pool.labels[:4]
+    score_labelings(space, labels, [index for index in INDICES.values() if not index.needs_neighbours])
+    adjusted_mutual_information(labels, labels)
+    tsne(Space(space.points[:10]), rng)
+
+
+@cache
+def _prepare_kernels() -> None:
+    _sentinel()
+    if compile_notice.has_compiled:
+        with threads(1):
+            _use_every_kernel()
+
+
 def compile_once() -> float:
-    return 0.0
+    """Returns the seconds that it took, which no time budget should be charged."""
+    started = time.perf_counter()
+    _prepare_kernels()
+    return time.perf_counter() - started

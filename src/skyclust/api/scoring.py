@@ -23,8 +23,10 @@ MAX_ROWS = 1_000_000
 
 
 def _is_plain_matrix(table: TableLike) -> bool:
-    is_numeric = type(table) is np.ndarray and table.ndim == 2 and table.size > 0 and table.dtype.kind in "biuf"
-    return is_numeric and bool(-LARGEST < float(table.min()) and float(table.max()) < LARGEST)
+    is_numeric = (
+        type(table) is np.ndarray and table.ndim == 2 and table.size > 0 and table.dtype.kind in "biuf"
+    )
+    return is_numeric and bool(float(table.min()) > -LARGEST and float(table.max()) < LARGEST)
 
 
 def _stack_of(labels: Any, n_rows: int) -> tuple[np.ndarray, bool]:
@@ -79,7 +81,11 @@ def score(
     if bandwidth is not None and not (isinstance(bandwidth, Real) and 0 < bandwidth < np.inf):
         raise InputError(f"bandwidth must be a positive number, not {bandwidth!r}.")
     notes: list[str] = []
-    if _is_plain_matrix(table) and not (scale or isinstance(labels, str)) and columns is exclude is roles is None:
+    if (
+        _is_plain_matrix(table)
+        and not (scale or isinstance(labels, str))
+        and columns is exclude is roles is None
+    ):
         points = table
     else:
         whole = as_source(table).whole(MAX_ROWS)
@@ -88,10 +94,14 @@ def score(
             left_out += whole.resolve(labels)
             labels = whole.columns[left_out[-1]]
         is_array = isinstance(table, np.ndarray) and columns is None
-        sample, is_all_numbers = encode_all(whole, Usage(list(whole.columns) if is_array else columns, left_out, roles or {}), notes)
+        sample, is_all_numbers = encode_all(
+            whole, Usage(list(whole.columns) if is_array else columns, left_out, roles or {}), notes
+        )
         scale = not is_all_numbers if scale is None else scale
         points = standardised(sample).apply(sample.features) if scale else sample.features
-        notes.append("The columns were standardised." if scale else "The numbers were used as given, unscaled.")
+        notes.append(
+            "The columns were standardised." if scale else "The numbers were used as given, unscaled."
+        )
     stack, is_single = _stack_of(labels, len(points))
     compile_once()
     with threads(n_jobs):

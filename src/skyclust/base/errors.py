@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
+from importlib import import_module
 from numbers import Integral
+from types import ModuleType
 
 
 class InputError(ValueError):
@@ -36,3 +38,10 @@ def check_whole_number(option: str, value: object, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(f"This needs {module}. Install it with: pip install 'skyclust[{extra}]'") from error

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar, cast
 
 from numba import njit
@@ -12,15 +13,22 @@ from skyclust.base.arrays import Floats
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
+def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
+    compiled = njit(nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)(function)
+    # Numba raises this when it finds no folder to write to. Every run must then compile.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and run without the GIL, in strict IEEE arithmetic."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=False)(function))
+    return _compiled(function, False)
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, which lets them use vector instructions."""
-    options = {"reassoc", "contract", "nsz"}
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=options)(function))
+    return _compiled(function, {"reassoc", "contract", "nsz"})
 
 
 @summing_kernel

@@ -17,7 +17,9 @@ _VOTER_TEMPERATURE = 0.05
 _SAME_GROUPING = 0.5
 
 
-def support_by_count(judgement: Judgement, found: Ints, counts: Sequence[int], usual: Judgement) -> dict[int, float]:
+def support_by_count(
+    judgement: Judgement, found: Ints, counts: Sequence[int], usual: Judgement
+) -> dict[int, float]:
     """Weights that add up to 1, given each candidate's number of clusters. A k that none has gets 0.
 
     `usual` judges the pool of the usual width, on which the evidence of structure is calibrated.

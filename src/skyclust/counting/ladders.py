@@ -36,7 +36,9 @@ def _kmeans_ladder(space: Space, counts: Sequence[int], seed: int) -> Ints:
     starts = [seed_rows(space, max(counts), generator(seed, f"ladder {start}")) for start in range(_STARTS)]
 
     def best(count: int) -> Ints:
-        return min((kmeans(space, space.points[seeds[:count]], 100) for seeds in starts), key=lambda run: run[1])[0]
+        return min(
+            (kmeans(space, space.points[seeds[:count]], 100) for seeds in starts), key=lambda run: run[1]
+        )[0]
 
     return np.array(parallel_map(best, counts))
 
@@ -54,6 +56,8 @@ def ladder(space: Space, method: str, counts: Sequence[int], seed: int) -> Ints:
     else:
         name, on_roots = _LINKAGES[method]
         distances = space.condensed_distances()
-        matrix = fastcluster.linkage(np.sqrt(distances, out=distances) if on_roots else distances, name, preserve_input=False)
+        matrix = fastcluster.linkage(
+            np.sqrt(distances, out=distances) if on_roots else distances, name, preserve_input=False
+        )
         labelings = cut(from_linkage_matrix(matrix), counts)
     return np.array([_by_first_appearance(labels) for labels in labelings], np.int32)

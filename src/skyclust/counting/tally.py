@@ -76,10 +76,11 @@ def count_votes(batch: Batch, counts: Sequence[int], indices: Sequence[Index]) -
     return Tally(batch.n_clusters[wanted].tolist(), values, critical, ballots, batch.labels[wanted])
 
 
-def tally_method(
-    space: Space, method: str, metric: Metric, counts: Sequence[int], indices: Sequence[Index], as_nbclust: bool, seed: int
-) -> Tally:
-    rungs = sorted({count + step for count in counts for step in (-1, 0, 1)} & {*range(1, space.n_distinct() + 1)})
+def ladder_around(space: Space, method: str, metric: Metric, counts: Sequence[int], seed: int) -> Batch:
+    """The partitions with these numbers of clusters, and with one more and one fewer."""
+    rungs = sorted(
+        {count + step for count in counts for step in (-1, 0, 1)} & {*range(1, space.n_distinct() + 1)}
+    )
     labels = ladder(space, method, rungs, seed)
     # k-means can lose a cluster, and two rungs must not have the same k.
     is_full = labels.max(axis=1) + 1 == rungs
@@ -91,4 +92,4 @@ def tally_method(
             uniform = metric.space(rng.uniform(low, high, space.points.shape))
             yield Batch(uniform, ladder(uniform, method, rungs, seed))
 
-    return count_votes(Batch(space, labels[is_full], None, as_nbclust, references), counts, indices)
+    return Batch(space, labels[is_full], references=references)

@@ -19,7 +19,9 @@ Conditions = tuple[Condition, ...]
 def _roundest(low: float, high: float) -> float:
     """The number with the fewest digits from `low` up to, but not at, `high`; as central as those allow."""
     coarsest = -int(np.ceil(np.log10(max(abs(low), abs(high)))))
-    rounded = (round(value, digits) for digits in range(coarsest, coarsest + 17) for value in ((low + high) / 2, low))
+    rounded = (
+        round(value, digits) for digits in range(coarsest, coarsest + 17) for value in ((low + high) / 2, low)
+    )
     return next((value for value in rounded if low <= value < high), low)
 
 
@@ -61,7 +63,11 @@ def _best_conjunction(holds: Floats, is_member: Floats) -> list[int]:
 
 
 def find_conditions(fields: Sequence[Field], values: Floats, labels: Ints) -> list[Conditions]:
-    pairs = [(c, column) for field, column in zip(fields, values.T, strict=True) for c in _conditions(field, column, labels)]
+    pairs = [
+        (c, column)
+        for field, column in zip(fields, values.T, strict=True)
+        for c in _conditions(field, column, labels)
+    ]
     if not pairs:
         return [()] * (labels.max() + 1)
     holds = np.array([condition.holds(column) for condition, column in pairs], np.float32)

@@ -30,7 +30,11 @@ def _whitened(space: Space) -> Whitened:
     norms = np.linalg.norm(varying, axis=0)
     left, values, right = np.linalg.svd(varying / norms, full_matrices=False)
     # An offset uses up digits, and what rounding leaves must not pass for a dimension.
-    rounding = 1e-15 * np.sqrt(space.n_rows) * (np.abs(space.points).max(axis=0)[np.ptp(space.points, axis=0) > 0] / norms)
+    rounding = (
+        1e-15
+        * np.sqrt(space.n_rows)
+        * (np.abs(space.points).max(axis=0)[np.ptp(space.points, axis=0) > 0] / norms)
+    )
     kept = values > max(1e-7, np.linalg.norm(rounding))
     lengths = np.linalg.svd(values[kept, None] * right[kept] * norms, compute_uv=False)
     return Whitened(np.ascontiguousarray(left[:, kept]), lengths)
@@ -63,7 +67,9 @@ def scott(batch: Batch) -> Floats:
     """n log(det T / det W) (Scott and Symons, 1971). Larger is better."""
     logs = -_log_shrinkage(batch)
     if batch.as_nbclust and not np.isnan(logs).all():
-        logs += 2 * (np.log(_uncentred_lengths(batch.space)).sum() - np.log(_whitened(batch.space).lengths).sum())
+        logs += 2 * (
+            np.log(_uncentred_lengths(batch.space)).sum() - np.log(_whitened(batch.space).lengths).sum()
+        )
     return batch.space.n_rows * logs
 
 
@@ -76,7 +82,9 @@ def relative_marriot(batch: Batch) -> Floats:
 def marriot(batch: Batch) -> Floats:
     """k^2 det W (Marriott, 1971). Smaller is better."""
     with np.errstate(over="ignore"):
-        return batch.n_clusters**2 * np.exp(_log_shrinkage(batch) + 2 * np.log(_whitened(batch.space).lengths).sum())
+        return batch.n_clusters**2 * np.exp(
+            _log_shrinkage(batch) + 2 * np.log(_whitened(batch.space).lengths).sum()
+        )
 
 
 def rubin(batch: Batch) -> Floats:
@@ -129,4 +137,6 @@ def ccc(batch: Batch, labeling: int) -> float:
     unexplained = spread * (n - k) ** 2 / n * (1 + 4 / n)
     if unexplained >= 1.001:
         return np.nan
-    return float(np.log(unexplained * (lengths @ lengths) / within) * np.sqrt(n * q / 2) / (1.001 - unexplained) ** 1.2)
+    return float(
+        np.log(unexplained * (lengths @ lengths) / within) * np.sqrt(n * q / 2) / (1.001 - unexplained) ** 1.2
+    )

@@ -60,7 +60,9 @@ def resolve_indices(indices: IndexLike | Iterable[IndexLike]) -> list[Index]:
 
 def check_standalone(indices: Sequence[Index]) -> None:
     if needy := [index.name for index in indices if index.needs_neighbours]:
-        raise InputError(f"{quoted(needy)} compares partitions with different numbers of clusters. Use choose_k.")
+        raise InputError(
+            f"{quoted(needy)} compares partitions with different numbers of clusters. Use choose_k."
+        )
 
 
 def _plain_values(index: Index, batch: Batch) -> Floats:

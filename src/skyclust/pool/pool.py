@@ -36,7 +36,7 @@ class Judgement(NamedTuple):
     exactness: Floats
     """The same, but 0 unless it has the right number of clusters."""
     presence: Floats
-    """Its AMI with that grouping, which is 0 if the table has none."""
+    """Like merit, but 0 in a table that has no such grouping."""
     telling: Bools
     """False if it only restates categories, or sets a few outliers against the rest."""
 
@@ -86,7 +86,9 @@ class Pool:
     def home(self, candidate: int) -> Recipe:
         """The recipe that describes a candidate best: one from a view, or from the continuous columns, if any."""
         makers = self.makers[candidate]
-        narrow = [recipe for recipe in makers if recipe.space.startswith(("columns", "directions", "continuous"))]
+        narrow = [
+            recipe for recipe in makers if recipe.space.startswith(("columns", "directions", "continuous"))
+        ]
         return min(narrow or makers[:1], key=lambda recipe: not recipe.space.startswith("columns"))
 
     def made_in(self, space: str) -> Ints:

@@ -33,10 +33,14 @@ def _restates_categories(pool: Pool, sample: Sample) -> Bools:
     shared = mutual_information(codes[:, :_SCREENING_ROWS], labels[:, :_SCREENING_ROWS])
     leaders = np.sort(np.argsort(-shared, axis=0, kind="stable")[:2], axis=0)
     # Two columns can pin a clustering down only if each says a fair part of what it does.
-    screened = np.take_along_axis(shared, leaders, axis=0).sum(axis=0) > 0.6 * entropies(labels[:, :_SCREENING_ROWS])
-    used = {name: {sample.names[f] for f in projection.features} for name, projection in pool.projections.items()}
+    screened = np.take_along_axis(shared, leaders, axis=0).sum(axis=0) > 0.6 * entropies(
+        labels[:, :_SCREENING_ROWS]
+    )
+    used = {
+        name: {sample.names[f] for f in projection.features} for name, projection in pool.projections.items()
+    }
     for pair in np.unique(leaders[:, screened], axis=1).T:
-        group = np.flatnonzero(screened & (leaders.T == pair).all(axis=1))
+        group = np.flatnonzero(screened & (pair == leaders.T).all(axis=1))
         for columns in (pair[:1], pair[-1:], pair):
             cells = np.unique(codes[columns].T @ (_ROWS ** np.arange(len(columns))), return_inverse=True)[1]
             if cells.max() < max(len(cells) / _ROWS_PER_CELL, 4):

@@ -23,7 +23,9 @@ def _asset(name: str) -> str:
 def _page(kind: str, parts: list[str], data: dict[str, Any]) -> str:
     script = "\n".join(_asset(f"{part}.js") for part in ["elements", "map", *parts])
     # With every "<" escaped, no text of the user's can end the script element.
-    embedded = json.dumps(data | {"colours": COLOURS, "noiseColour": NOISE_COLOUR}, separators=(",", ":"), allow_nan=False)
+    embedded = json.dumps(
+        data | {"colours": COLOURS, "noiseColour": NOISE_COLOUR}, separators=(",", ":"), allow_nan=False
+    )
     return Template(_asset("page.html")).substitute(
         signature=SIGNATURE,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

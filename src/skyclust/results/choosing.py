@@ -24,9 +24,9 @@ Reduce = str | Callable[[Floats], float] | None
 Similarity = str | Callable[[Ints, Ints], float]
 Indices = IndexLike | Iterable[IndexLike] | None
 
-SELECTIONS = ("coverage", "best", "skyline", "pruned", "mmr")
+SELECTIONS = ("coverage", "best", "skyline", "pruned", "mmr", "top")
 _REDUCTIONS: dict[str, Callable[[Floats], float]] = {"mean": np.mean, "min": np.min, "max": np.max}
-_DEFAULT_RESULTS = {"coverage": 5, "mmr": 3}
+_DEFAULT_RESULTS = {"coverage": 5, "mmr": 3, "top": 5}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Choice:
         if self.select == "coverage":
             return False
         has_own_score = run.pool.relevance is not None or (self.select == "best" and run.strategy == "auto")
-        return self.indices is not None or self.select not in ("best", "mmr") or not has_own_score
+        return self.indices is not None or self.select not in ("best", "mmr", "top") or not has_own_score
 
     def scored_in(self, run: Run) -> str | None:
         """The one space of all scores, or None if each clustering is scored in its own."""
@@ -108,7 +108,7 @@ def check_selection(
 def _quality(run: Run, choice: Choice, allowed: Ints) -> Floats:
     if run.pool.relevance is not None and not choice.uses_indices(run):
         return run.pool.relevance[allowed, None]
-    single = {"best": "dbcv", "mmr": "silhouette"}.get(str(choice.select))
+    single = {"best": "dbcv", "mmr": "silhouette", "top": "silhouette"}.get(str(choice.select))
     indices = choice.indices or ([INDICES[single]] if single else DEFAULT_INDICES)
     scores = run.scores(allowed.tolist(), indices, choice.scored_in(run) or run.pool.main_space)
     return np.column_stack([scores[index.name] * index.direction for index in indices])
@@ -123,16 +123,25 @@ def _by_quality(run: Run, choice: Choice, allowed: Ints) -> Ints:
         return np.nan_to_num(choice.similarity(labels[first], labels[second]), nan=1.0)
 
     if callable(choice.select):
-        returned = choice.select(np.where(np.isnan(quality), -np.inf, quality), similarity(everyone, everyone))
+        returned = choice.select(
+            np.where(np.isnan(quality), -np.inf, quality), similarity(everyone, everyone)
+        )
         chosen = list(dict.fromkeys(np.ravel(list(returned)).tolist()))
         if not chosen or not all(type(member) is int and 0 <= member < len(allowed) for member in chosen):
             raise InputError(f"The select function must return positions from 0 to {len(allowed) - 1}.")
         return np.array(chosen[: choice.most])
     if choice.select == "best":
         return skyline.best(quality, choice.reduce)
+    if choice.select == "top":
+        relevance = quality.mean(axis=1)
+        return np.argsort(-relevance, kind="stable")[: max(1, np.count_nonzero(~np.isnan(relevance)))][
+            : choice.most
+        ]
     if choice.select == "mmr":
         relevance, count = quality.mean(axis=1), choice.most or 1
-        return maximal_marginal_relevance(relevance, lambda one: similarity(everyone[[one]], everyone)[0], count)
+        return maximal_marginal_relevance(
+            relevance, lambda one: similarity(everyone[[one]], everyone)[0], count
+        )
     members = skyline.skyline(quality)
     if choice.select == "pruned":
         members = members[skyline.prune(similarity(members, members), choice.epsilon)][: choice.most]

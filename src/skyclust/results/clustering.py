@@ -10,14 +10,14 @@ import numpy as np
 from skyclust.base.arrays import Bools, Floats, Ints
 from skyclust.base.threads import threads
 from skyclust.explanation.records import Cluster, Explanation
-from skyclust.indices.registry import INDICES, SKYLINE_INDICES, Index
-from skyclust.indices.scoring import Scores
 from skyclust.geometry.projection import Projection
 from skyclust.geometry.space import Space
+from skyclust.indices.registry import INDICES, SKYLINE_INDICES, Index
+from skyclust.indices.scoring import Scores
 from skyclust.models.model import far_from
 from skyclust.pool.pool import Failure
-from skyclust.results.data import Labeller
 from skyclust.report.figures import map_figure
+from skyclust.results.data import Labeller
 from skyclust.results.presentation import map_of_pick
 from skyclust.results.run import Run
 from skyclust.results.shortlisted import Shortlist
@@ -94,7 +94,11 @@ class Candidates(Sequence[Candidate]):
     def __getitem__(self, position: slice) -> list[Candidate]: ...
     def __getitem__(self, position: int | slice) -> Candidate | list[Candidate]:
         numbers = range(len(self))[position]
-        return Candidate(self._run, numbers) if isinstance(numbers, int) else [self[number] for number in numbers]
+        return (
+            Candidate(self._run, numbers)
+            if isinstance(numbers, int)
+            else [self[number] for number in numbers]
+        )
 
 
 @dataclass(frozen=True)
@@ -157,7 +161,9 @@ class Clustering(Candidate):
         return Prediction(self._pick.numbering[labels], confidence, unusual)
 
 
-def _details(labeller: Labeller, to_main: Projection, main: Space, batch: Table) -> tuple[Ints, Floats, Bools]:
+def _details(
+    labeller: Labeller, to_main: Projection, main: Space, batch: Table
+) -> tuple[Ints, Floats, Bools]:
     values, model = labeller.schema.values(batch), labeller.models[0]
     labels, features = labeller.label_values(values)[0], labeller.encoder.features(values)
     points = labeller.projections[0].apply(features)

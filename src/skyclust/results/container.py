@@ -16,7 +16,10 @@ _MOST_UNPACKED_BYTES = 8 * 2**30
 
 
 def write_container(path: str | os.PathLike[str], document: dict[str, Any]) -> None:
-    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
+    with (
+        replacing(path) as temporary,
+        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file,
+    ):
 
         def store(value: object) -> object:
             if isinstance(value, np.generic):
@@ -56,4 +59,14 @@ def read_container(path: str | os.PathLike[str], newest_version: int) -> dict[st
         return json.loads(text, object_hook=restore)
 
 
-DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, EOFError, OSError, RuntimeError, AttributeError)
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    LookupError,
+    ValueError,
+    TypeError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    AttributeError,
+)

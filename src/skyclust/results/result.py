@@ -14,10 +14,10 @@ from skyclust.results import archive
 from skyclust.results.choosing import Choice, Indices, Reduce, Select, Similarity, check_selection, choose
 from skyclust.results.clustering import DEFAULT_INDICES, Candidates, Clustering
 from skyclust.results.presentation import Commands, shortlist_data
-from skyclust.results.shortlisted import Shortlist
-from skyclust.results.wording import describe_call, verdict
 from skyclust.results.run import Run
+from skyclust.results.shortlisted import Shortlist
 from skyclust.results.steering import refined, with_table
+from skyclust.results.wording import describe_call, verdict
 from skyclust.table.reading import TableLike, as_source
 
 
@@ -118,7 +118,9 @@ class Result(Sequence[Clustering]):
         listed = list(positions) if isinstance(positions, Iterable) else [positions]
         for position in listed:
             if check_whole_number(option, position, 0) >= len(self):
-                raise InputError(f"{option}={position} is past the end: positions run from 0 to {len(self) - 1}.")
+                raise InputError(
+                    f"{option}={position} is past the end: positions run from 0 to {len(self) - 1}."
+                )
         return list(dict.fromkeys(self._picks[position].candidate for position in listed))
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -8,7 +8,12 @@ from skyclust.base.arrays import Bools, Floats, Ints
 
 
 def cover(
-    belief: Floats, similarity: Floats, near_copies: Callable[[int], Bools], n_given: int, most: int, price: float
+    belief: Floats,
+    similarity: Floats,
+    near_copies: Callable[[int], Bools],
+    n_given: int,
+    most: int,
+    price: float,
 ) -> Ints:
     """Greedily raise the expected similarity between the truth and the nearest chosen candidate.
 

@@ -53,7 +53,9 @@ def _deepen(pool: Pool, request: Request, deadline: float, judging_time: float) 
         started = time.perf_counter()
         if started + 1.5 * judging_time > deadline:
             break
-        pool = extended(pool, _deeper_jobs(pool, request, round_number), request, deadline - 1.5 * judging_time)
+        pool = extended(
+            pool, _deeper_jobs(pool, request, round_number), request, deadline - 1.5 * judging_time
+        )
         later = n_first + np.argsort(-standing(pool.judged())[n_first:], kind="stable")
         pool = pool.subset(np.concatenate([np.arange(n_first), np.sort(later[:_MOST_LATER_CANDIDATES])]))
     return pool

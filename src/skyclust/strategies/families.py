@@ -133,7 +133,9 @@ def _merged_pieces(space: Space, plan: Plan) -> Labelings:
 
 def _genie(space: Space, plan: Plan) -> Labelings:
     for threshold in (0.2, 0.5):
-        for labels in cut(genie(space, threshold), [count for count in plan.counts if count <= space.n_rows // 2]):
+        for labels in cut(
+            genie(space, threshold), [count for count in plan.counts if count <= space.n_rows // 2]
+        ):
             yield {"gini_threshold": threshold}, labels
 
 

@@ -5,18 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skyclust.algorithms.hdbscan import hdbscan
-from skyclust.algorithms.kmeans import kmeans, seed_rows
-from skyclust.algorithms.mean_shift import mean_shift
-from skyclust.algorithms.optics import Ordering, optics_ordering, xi_clusters
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.hashing import generator
-from skyclust.base.threads import once
 from skyclust.geometry.space import Space
 from skyclust.indices.registry import INDICES
 from skyclust.indices.scoring import score_labelings
 from skyclust.pool.builder import Job, PoolBuilder
 from skyclust.pool.constraints import repair
+from skyclust.strategies.catalogue import run_algorithm
 from skyclust.strategies.request import Findings, Request
 from skyclust.strategies.scalings import as_given
 from skyclust.strategies.swarm import GENERATIONS, Swarm
@@ -36,32 +32,6 @@ RANGES: dict[str, dict[str, tuple[float, float]]] = {
 class Trial(NamedTuple):
     family: str
     parameters: dict[str, Any]
-
-
-class _Algorithms:
-    """The four families, with the work that swarm positions share done once."""
-
-    def __init__(self, space: Space, seed: int) -> None:
-        self._space, self._seed = space, seed
-
-    @once
-    def kmeans(self, n_clusters: int) -> Ints:
-        seeds = seed_rows(self._space, n_clusters, generator(self._seed, f"kmeans {n_clusters}"))
-        return kmeans(self._space, self._space.points[seeds])[0]
-
-    @once
-    def hdbscan(self, min_cluster_size: int) -> Ints:
-        return hdbscan(self._space, min_cluster_size, n_neighbours=min_cluster_size)
-
-    def mean_shift(self, bandwidth: float) -> Ints:
-        return mean_shift(self._space, bandwidth)
-
-    @once
-    def _ordering(self, min_samples: int) -> Ordering:
-        return optics_ordering(self._space, min_samples)
-
-    def optics(self, xi: float, min_samples: int) -> Ints:
-        return xi_clusters(self._ordering(min_samples), xi)
 
 
 def _trial(family: str, position: Floats) -> Trial:
@@ -85,11 +55,10 @@ def run_swarms(seed: int, evaluate: Callable[[list[Trial]], Floats]) -> None:
 def search(request: Request) -> Findings:
     builder = PoolBuilder(request.sample, request.on_progress)
     space = builder.add_space(SPACE, as_given(request.sample, unit_length=request.metric == "cosine"))
-    algorithms = _Algorithms(space, request.seed)
 
     def job(trial: Trial) -> Job:
         def run(_: Space) -> Iterator[tuple[dict[str, Any], Ints]]:
-            yield trial.parameters, getattr(algorithms, trial.family)(*trial.parameters.values())
+            yield trial.parameters, run_algorithm(space, trial.family, trial.parameters, request.seed)
 
         return Job(trial.family, SPACE, run)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from skyclust.strategies import auto, paper, wide_pool
 from skyclust.strategies.request import Findings, Request
+from skyclust.strategies.rivals import autoclues, autocluster, automl4clust, joint, ml2dac
 
 
 @dataclass(frozen=True)
@@ -22,4 +23,11 @@ class Strategy:
 STRATEGIES = {
     "auto": Strategy(auto.search, "coverage", wide_pool.sample_size),
     "paper": Strategy(paper.search, "pruned", lambda _: paper.MAX_ROWS, as_published=True),
+    "autoclues": Strategy(autoclues.search, "mmr", lambda _: 1000, True, ("evaluations",)),
+    "autocluster": Strategy(autocluster.search, "best", lambda _: 2000, True, ("evaluations",)),
+    "automl4clust": Strategy(
+        automl4clust.search, "best", lambda _: 2000, True, ("evaluations", "index", "optimiser")
+    ),
+    "ml2dac": Strategy(ml2dac.search, "best", lambda _: 2000, True, ("evaluations", "warm_starts")),
+    "joint": Strategy(joint.search, "top", lambda _: 2000, True, ("evaluations", "size")),
 }

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import null_space
 
 from skyclust.algorithms.kmeans import kmeans, seed_rows
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.hashing import generator
+from skyclust.base.labels import members_by_cluster
 from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.components import principal_axes
 from skyclust.geometry.projection import Projection
@@ -22,6 +24,7 @@ _ROWS = 2000
 _ROWS_PER_DIRECTION = 10
 # n times the lumpiness of a Gaussian column is about 6, and of a direction picked among d, about 6 + 3d.
 _LUMPY_COLUMN = 25.0
+_NARROW = 0.75
 
 
 def _by_interest(groups: list[Ints], interest: Floats, least: float) -> list[Ints]:
@@ -44,21 +47,55 @@ def column_views(sample: Sample, usable: Ints) -> list[Projection]:
     return [reduced(sample, standardised(sample, features)) for features in narrower]
 
 
+def _clumps(points: Floats, count: int, rng: np.random.Generator) -> Ints:
+    space = Space(points)
+    return kmeans(space, space.points[seed_rows(space, count, rng)], rounds=20)[0]
+
+
 def _sharpen(white: Floats, basis: Floats, rng: np.random.Generator) -> Floats:
     """Turn a subspace towards the directions that best separate the clumps seen in it."""
     for _ in range(4):
-        space = Space(white @ basis)
         count = min(4 + 2 * basis.shape[1], len(white) // 10)
-        labels = kmeans(space, space.points[seed_rows(space, count, rng)], rounds=20)[0]
-        between = cluster_means(white, labels, count)[labels]
-        basis = principal_axes(between, basis.shape[1]).directions
+        labels = _clumps(white @ basis, count, rng)
+        basis = principal_axes(cluster_means(white, labels, count)[labels], basis.shape[1]).directions
+    return basis
+
+
+def _hidden_direction(white: Floats, basis: Floats, rng: np.random.Generator) -> Floats | None:
+    """A direction outside the subspace in which one of its clumps is narrower than chance allows.
+
+    Two clusters that hide behind each other widen the table along it, but not a third cluster.
+    """
+    outside, narrowest, found = null_space(basis.T), _NARROW, None
+    points, d = white @ outside, outside.shape[1]
+    for count in range(basis.shape[1] + 1, basis.shape[1] + 4):
+        for members in members_by_cluster(_clumps(white @ basis, count, rng)):
+            if len(members) >= max(2 * d, 40):
+                variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(points[members].T)))
+                # The lower edge of the Marchenko-Pastur law.
+                narrowness = variances[0] / (1 - np.sqrt(d / len(members))) ** 2
+                if narrowness < narrowest:
+                    narrowest, found = narrowness, outside @ axes[:, :1]
+    return found
+
+
+def _complete(white: Floats, basis: Floats, rng: np.random.Generator) -> Floats:
+    """Sharpen a subspace, and widen it while it seems to lack a direction."""
+    basis = _sharpen(white, basis, rng)
+    while (
+        basis.shape[1] < min(3, white.shape[1] - 1)
+        and (hidden := _hidden_direction(white, basis, rng)) is not None
+    ):
+        basis = _sharpen(white, np.hstack([basis, hidden]), rng)
     return basis
 
 
 def direction_views(sample: Sample, base: Projection, seed: int) -> list[Projection]:
     """Groups of mutually dependent directions, for views that are mixed across the columns."""
     points = base.apply(sample.features[:_ROWS])
-    axes = principal_axes(points - points.mean(axis=0), min(_MOST_DIRECTIONS, len(points) // _ROWS_PER_DIRECTION))
+    axes = principal_axes(
+        points - points.mean(axis=0), min(_MOST_DIRECTIONS, len(points) // _ROWS_PER_DIRECTION)
+    )
     if len(axes.variances) < 3:
         return []
     rng = generator(seed, "directions")
@@ -74,7 +111,7 @@ def direction_views(sample: Sample, base: Projection, seed: int) -> list[Project
     groups = [group[np.argsort(-interest[group])[:6]] for group in _by_interest(groups, interest, least)]
     if len(groups) == 1 and len(groups[0]) > 2:
         groups.append(groups[0][:2])
-    bases = [_sharpen(white, rotation[:, group], rng) for group in groups if len(group) < white.shape[1]]
+    bases = [_complete(white, rotation[:, group], rng) for group in groups if len(group) < white.shape[1]]
     return [_named_by_loadings(sample, base.then(whitener @ basis, "combined")) for basis in bases]
 
 
@@ -83,4 +120,6 @@ def _named_by_loadings(sample: Sample, projection: Projection) -> Projection:
     columns = standardised(sample, projection.features).apply(features)
     shares = ((columns.T @ projection.apply(features) / len(features)) ** 2).sum(axis=1)
     carriers = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares >= 0.15 * shares.max())]
-    return replace(projection, columns=tuple(dict.fromkeys(sample.names[f] for f in projection.features[carriers])))
+    return replace(
+        projection, columns=tuple(dict.fromkeys(sample.names[f] for f in projection.features[carriers]))
+    )

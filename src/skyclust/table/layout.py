@@ -41,6 +41,7 @@ def _has_words_for_numbers(cells: Sequence[str], number_columns: Sequence[int]) 
 def _is_header(cells: Sequence[str], body: Sequence[Row], number_columns: Sequence[int]) -> bool:
     if not number_columns or any(_has_words_for_numbers(cells, [column]) for column in number_columns):
         return True
+
     # Columns can be named by numbers, such as years or positions. Those count up, unlike the rows below.
     def counts_up(row: Sequence[str]) -> bool:
         numbers = [row[column].strip() for column in number_columns if column < len(row)]
@@ -74,7 +75,9 @@ def table_from_rows(all_rows: list[Row], is_last: bool = True) -> Table:
 
     start = next(position for position, (_, cells) in enumerate(rows) if not is_remark(cells))
     if start:
-        notes.append(f"Skipped {counted(start, 'line')} above the table, which starts on line {rows[start][0]}.")
+        notes.append(
+            f"Skipped {counted(start, 'line')} above the table, which starts on line {rows[start][0]}."
+        )
     first, body = rows[start][1], rows[start + 1 :]
     has_header = _is_header(first, body[:_ROWS_INSPECTED], number_columns)
     if not has_header:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,33 @@ def file_format(path: str | os.PathLike[str]) -> str:
     suffix = Path(os.fspath(path).lower().removesuffix(".gz")).suffix
     formats = {".parquet": "parquet", ".pq": "parquet", ".npy": "npy", ".jsonl": "jsonl", ".ndjson": "jsonl"}
     return (formats | dict.fromkeys([".xlsx", ".xlsm"], "xlsx")).get(suffix, "csv")
+
+
+@dataclass(frozen=True)
+class _FileReader:
+    name: str
+    location: str
+    delimiter: str | None
+    encoding: str | None
+    decimal: str | None
+    date_order: str | None
+    sheet: str | None
+
+    def __call__(self, verbatim: bool) -> Iterator[Table]:
+        # Messages use the name as typed, for as long as the working directory lets it find the file.
+        path = self.name if os.path.abspath(self.name) == self.location else self.location
+        readers = {
+            "csv": lambda: read_delimited(path, self.delimiter, self.encoding, self.decimal, verbatim),
+            "jsonl": lambda: read_json_lines(path, self.encoding),
+            "xlsx": lambda: iter([read_workbook(path, self.sheet)]),
+            "parquet": lambda: typed_files.read_parquet(path, verbatim),
+            "npy": lambda: typed_files.read_npy(path),
+        }
+        try:
+            for batch in readers[file_format(path)]():
+                yield replace(batch, decimal=self.decimal, date_order=self.date_order)
+        except (OSError, EOFError) as error:
+            raise InputError(f"Cannot read {path!r}: {getattr(error, 'strerror', None) or error}.") from error
 
 
 def read_table(
@@ -56,27 +83,13 @@ def read_table(
         check_choice("decimal mark", decimal, [".", ","])
     if date_order is not None:
         check_choice("date order", date_order, ["dmy", "mdy"])
-    readers = {
-        "csv": lambda verbatim: read_delimited(name, delimiter, encoding, decimal, verbatim),
-        "jsonl": lambda _: read_json_lines(name, encoding),
-        "xlsx": lambda _: iter([read_workbook(name, sheet)]),
-        "parquet": lambda _: typed_files.read_parquet(name),
-        "npy": lambda _: typed_files.read_npy(name),
-    }
-
-    def read(verbatim: bool) -> Iterator[Table]:
-        try:
-            for batch in readers[file_format(name)](verbatim):
-                yield replace(batch, decimal=decimal, date_order=date_order)
-        except (OSError, EOFError) as error:
-            raise InputError(f"Cannot read {name!r}: {getattr(error, 'strerror', None) or error}.") from error
-
+    read = _FileReader(name, os.path.abspath(name), delimiter, encoding, decimal, date_order, sheet)
     first = list(islice(read(False), 2))
-    if len(first) == 1:
-        return Source(lambda _: iter(first), os.path.abspath(name))
+    if len(first) == 1 and file_format(name) != "parquet":
+        return in_memory(first[0], read.location)
     if not os.path.isfile(name):
         raise InputError(f"{name!r} is too long to read from a pipe. Save it as a file.")
-    return Source(read, os.path.abspath(name))
+    return Source(read, read.location)
 
 
 def as_source(table: TableLike) -> Source:

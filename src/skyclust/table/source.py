@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from skyclust.base.arrays import blocks
@@ -36,10 +37,16 @@ class Source:
         for batch in self.read(False):
             batches.append(batch)
             if (n_rows := n_rows + batch.n_rows) > most_rows:
-                raise InputError(f"The table has more than {most_rows:,} rows, which is the limit here. Pass a sample.")
+                raise InputError(
+                    f"The table has more than {most_rows:,} rows, which is the limit here. Pass a sample."
+                )
         return concatenate(batches)
 
 
-def in_memory(table: Table) -> Source:
+def _slices(table: Table, _: bool) -> Iterator[Table]:
     parts = blocks(table.n_rows, rows_per_batch(len(table.columns)))
-    return Source(lambda _: map(table.take, parts) if len(parts) > 1 else iter([table]))
+    return map(table.take, parts) if len(parts) > 1 else iter([table])
+
+
+def in_memory(table: Table, path: str | None = None) -> Source:
+    return Source(partial(_slices, table), path)

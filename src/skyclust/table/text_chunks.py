@@ -22,6 +22,15 @@ class Chunk(NamedTuple):
     encoding: str
 
 
+def _detect(start: bytes) -> str:
+    # Plain ASCII fits every encoding, and whatever follows it is most likely UTF-8.
+    if start.isascii() and b"\0" not in start:
+        return "utf-8"
+    import chardet
+
+    return chardet.detect(start, max_bytes=len(start), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+
+
 def _check_gzip_ratio(path: str) -> None:
     with open(path, "rb") as raw:
         start, unpacker, unpacked = raw.read(_GZIP_PROBE // MAX_GZIP_RATIO), zlib.decompressobj(wbits=31), 0
@@ -38,7 +47,9 @@ def _check_gzip_ratio(path: str) -> None:
 def _rest_of_row(file: io.TextIOWrapper, text: str) -> str:
     """Read on to the end of a line that is outside quotes. A stray quote ends the attempt after a while."""
     lines, quotes, length = [], text.count('"'), 0
-    while (not lines or (quotes % 2 and length < _FIRST_CHUNK)) and (line := file.readline(MAX_LINE_CHARACTERS)):
+    while (not lines or (quotes % 2 and length < _FIRST_CHUNK)) and (
+        line := file.readline(MAX_LINE_CHARACTERS)
+    ):
         if len(line) == MAX_LINE_CHARACTERS:
             raise InputError(f"A line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters.")
         lines.append(line)
@@ -47,8 +58,6 @@ def _rest_of_row(file: io.TextIOWrapper, text: str) -> str:
 
 
 def read_chunks(path: str, encoding: str | None) -> Iterator[Chunk]:
-    import chardet
-
     is_packed = path.lower().endswith(".gz")
     try:
         if is_packed:
@@ -59,8 +68,7 @@ def read_chunks(path: str, encoding: str | None) -> Iterator[Chunk]:
                 raise InputError(f"{path!r} is empty.")
             raw = io.BytesIO(start) if len(start) < _DETECTION_BYTES else opened
             raw.seek(0)
-            found = encoding or chardet.detect(start, max_bytes=len(start), include_encodings=_ENCODINGS)["encoding"]
-            file = io.TextIOWrapper(raw, found or "utf-8", newline="")
+            file = io.TextIOWrapper(raw, encoding or _detect(start), newline="")
             lines, following = 0, file.read(_FIRST_CHUNK)
             while following:
                 text = following + _rest_of_row(file, following)
@@ -69,10 +77,14 @@ def read_chunks(path: str, encoding: str | None) -> Iterator[Chunk]:
                 if len(following) < _FIRST_CHUNK:
                     text, following = text + following, ""
                 if "\0" in text:
-                    raise InputError(f"{path!r} holds NUL bytes, so it is no text file, or it needs --encoding.")
+                    raise InputError(
+                        f"{path!r} holds NUL bytes, so it is no text file, or it needs --encoding."
+                    )
                 yield Chunk(text, lines, not following, file.encoding)
                 lines += text.count("\n") or text.count("\r")
     except (UnicodeError, LookupError) as error:
-        raise InputError(f"Cannot read {path!r} as text ({error}). Name its encoding with --encoding.") from error
+        raise InputError(
+            f"Cannot read {path!r} as text ({error}). Name its encoding with --encoding."
+        ) from error
     except zlib.error as error:
         raise InputError(f"Cannot unpack {path!r}: {error}.") from error

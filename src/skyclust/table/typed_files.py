@@ -24,16 +24,20 @@ def parquet_batches(path: str) -> Iterator[Iterator[Any]]:
             check_limit("rows", file.metadata.num_rows, MAX_ROWS)
             check_columns(file.metadata.num_columns)
             size = rows_per_batch(file.metadata.num_columns)
-            yield file.iter_batches(size) if file.metadata.num_rows else iter([file.schema_arrow.empty_table()])
+            yield (
+                file.iter_batches(size) if file.metadata.num_rows else iter([file.schema_arrow.empty_table()])
+            )
     except pa.ArrowException as error:
         raise InputError(f"Cannot read {path!r} as Parquet: {error}") from error
 
 
-def read_parquet(path: str) -> Iterator[Table]:
+def read_parquet(path: str, verbatim: bool) -> Iterator[Table]:
     import pyarrow as pa
 
     def column(cells: Any) -> Column:
-        if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
+        # A float cannot hold every digit of a long ID.
+        is_exact = pa.types.is_integer(cells.type) or pa.types.is_decimal(cells.type)
+        if pa.types.is_floating(cells.type) or (is_exact and not verbatim):
             return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         return texts_of(cells.to_pylist())
 

@@ -1,0 +1,84 @@
+"""`SkyClust`."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skyclust.api.exploring import explore
+from skyclust.base.arrays import Ints
+from skyclust.pool.constraints import ClusterCounts
+from skyclust.table.preparation import MIN_ROWS
+from skyclust.table.schema import Columns
+
+
+class SkyClust(ClusterMixin, BaseEstimator):
+    """The recommended clustering of `explore`, as a scikit-learn clusterer.
+
+    The parameters are those of `explore`. A data frame may hold any columns, and an array numbers and NaN.
+    With `n_clusters=1` there is nothing to search: every row is in cluster 0, and `result_` is None.
+
+    Attributes
+    ----------
+    labels_ : array
+    n_clusters_ : int
+    result_ : Result
+        The whole shortlist, with its explanations and report.
+    """
+
+    def __init__(
+        self,
+        n_clusters: ClusterCounts = None,
+        *,
+        max_results: int | None = None,
+        columns: Columns = None,
+        exclude: Columns = None,
+        min_cluster_size: int | None = None,
+        allow_noise: bool = True,
+        metric: str = "euclidean",
+        time_budget: float | None = None,
+        strategy: str = "auto",
+        select: str | None = None,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.max_results = max_results
+        self.columns = columns
+        self.exclude = exclude
+        self.min_cluster_size = min_cluster_size
+        self.allow_noise = allow_noise
+        self.metric = metric
+        self.time_budget = time_budget
+        self.strategy = strategy
+        self.select = select
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _checked(self, X: Any, is_fitting: bool) -> Any:
+        if hasattr(X, "columns"):
+            return validate_data(self, X, reset=is_fitting, skip_check_array=True)
+        fewest = MIN_ROWS if is_fitting else 1
+        return validate_data(
+            self, X, reset=is_fitting, ensure_all_finite="allow-nan", ensure_min_samples=fewest
+        )
+
+    def fit(self, X: Any, y: object = None) -> "SkyClust":
+        X = self._checked(X, is_fitting=True)
+        is_trivial = np.array_equal(self.n_clusters, 1)  # type: ignore[arg-type]
+        self.result_ = None if is_trivial else explore(X, **self.get_params())
+        self.labels_ = np.zeros(len(X), np.int32) if self.result_ is None else self.result_[0].labels
+        self.n_clusters_ = int(self.labels_.max()) + 1
+        return self
+
+    def predict(self, X: Any) -> Ints:
+        check_is_fitted(self)
+        X = self._checked(X, is_fitting=False)
+        return np.zeros(len(X), np.int32) if self.result_ is None else self.result_[0].predict(X)

@@ -1,0 +1,1 @@
+"""The command. Its modules import the library only once a command runs."""

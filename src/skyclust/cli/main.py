@@ -1,0 +1,133 @@
+"""The commands and their options."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from skyclust import __version__
+from skyclust.base.errors import InputError
+from skyclust.cli import options
+from skyclust.cli.terminal import say
+
+
+def _run(module: str, action: str, given: dict[str, Any]) -> None:
+    try:
+        getattr(import_module(f"skyclust.cli.{module}"), action)(**given)
+    except InputError as error:
+        say(f"Error: {error}", to_stderr=True)
+        sys.exit(2)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="skyclust")
+def main() -> None:
+    """Find the few good and really different clusterings of a table.
+
+    A TABLE is a CSV, TSV (gzipped too), xlsx, Parquet, JSON Lines or .npy file.
+    """
+
+
+@main.command()
+@click.argument("table")
+@options.name("--out", "The folder to write to. [default: STEM-clusters]", metavar="DIR")
+@options.columns
+@options.max_results
+@options.n_clusters
+@click.option("--min-cluster-size", type=int, help="The fewest rows in a cluster.")
+@click.option("--allow-noise/--no-allow-noise", " /--no-noise", default=True, help="Whether rows may get -1.")
+@options.name("--metric", "euclidean, or cosine for embeddings.", "euclidean")
+@click.option("--time-budget", type=float, metavar="SECONDS", help="How long to search.")
+@options.name("--strategy", "auto, paper, autoclues, autocluster, automl4clust, ml2dac or joint.", "auto")
+@options.pairs("--strategy-option", "strategy_options", "NAME=VALUE", "A setting of a rival strategy.")
+@options.name("--select", "coverage, best, top, skyline, pruned or mmr.")
+@options.indices
+@options.name("--reduce", "mean, min or max: how 'best' combines indices.")
+@options.name("--similarity", "ari or ami, for 'pruned' and 'mmr'.")
+@click.option("--epsilon", type=float, default=0.5, help="The similarity that 'pruned' stays below.")
+@options.names("--algorithms", "More families to run.")
+@options.together(options.seed, options.n_jobs, options.no_rows, options.as_json, options.reading)
+def explore(**given: Any) -> None:
+    """Search for clusterings, and write labels and a report."""
+    _run("actions", "explore", given)
+
+
+@main.command("choose-k")
+@click.argument("table")
+@options.name("--out", "Also write labels and a report to this folder.", metavar="DIR")
+@options.columns
+@options.n_clusters
+@options.names("--method", "Let indices vote on this method, such as kmeans or ward.D2.")
+@options.name("--metric", "euclidean, maximum, manhattan, canberra or minkowski.", "euclidean")
+@click.option("--exponent", type=float, default=2.0, help="Of the Minkowski distance.")
+@click.option("--scale/--no-scale", default=True, help="Whether to standardise the columns.")
+@options.name("--definitions", "published, or nbclust for R's values.", "published")
+@options.indices
+@click.option("--authors-rules", is_flag=True, help="Hartigan's threshold and Marriot's minimum.")
+@options.together(options.seed, options.n_jobs, options.no_rows, options.as_json, options.reading)
+def choose_k(**given: Any) -> None:
+    """Estimate how many clusters there are."""
+    _run("actions", "choose_k", given)
+
+
+@main.command()
+@click.argument("table")
+@click.option("--labels", required=True, metavar="COLUMN", help="The column that holds your clustering.")
+@options.indices
+@options.name("--noise", "penalise, drop or cluster.", "penalise")
+@click.option("--bandwidth", type=float, help="Of VIASCKDE's kernel.")
+@click.option("--scale/--no-scale", default=None, help="[default: only a table that is not all numbers]")
+@options.together(options.columns, options.n_jobs, options.as_json, options.reading)
+def score(**given: Any) -> None:
+    """Print validity indices of your own clustering."""
+    _run("actions", "score", given)
+
+
+@main.command()
+@click.argument("result")
+@click.argument("table")
+@click.option("--out", required=True, metavar="FILE", help="The table with its labels, as CSV or Parquet.")
+@click.option("--details", is_flag=True, help="Add each label's confidence, and a flag for unusual rows.")
+@options.together(options.as_json, options.reading)
+def assign(**given: Any) -> None:
+    """Label new rows with a saved result."""
+    _run("actions", "assign", given)
+
+
+@main.command()
+@click.argument("result")
+@click.argument("table")
+@click.option("--like", multiple=True, type=int, metavar="N", help="Search near clustering N.")
+@click.option("--unlike", multiple=True, type=int, metavar="N", help="Keep away from clustering N.")
+@options.name("--out", "The folder to write to. [default: STEM-refined]", metavar="DIR")
+@options.together(options.max_results, options.no_rows, options.as_json, options.reading)
+def refine(**given: Any) -> None:
+    """Search again, near the clusterings that you like."""
+    _run("actions", "refine", given)
+
+
+@main.group()
+def study() -> None:
+    """Compare methods on a folder of labelled tables."""
+
+
+@study.command("explore")
+@options.study
+@options.names("--strategies", "Or 'all'. [default: auto,paper]")
+def study_explore(**given: Any) -> None:
+    """How near each strategy comes to the true labels, and at what cost."""
+    _run("studies", "explore", given)
+
+
+@study.command("choose-k")
+@options.study
+@click.option(
+    "--generated/--no-generated",
+    default=None,
+    help="Add the published study's 25 generated tables. [default: if a manifest marks its real ones]",
+)
+@click.option("--baselines", is_flag=True, help="Rank our estimate and the guesses 2, 3 and 5 throughout.")
+def study_choose_k(**given: Any) -> None:
+    """How near each index comes to the true number of clusters."""
+    _run("studies", "choose_k", given)

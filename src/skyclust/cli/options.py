@@ -1,0 +1,87 @@
+"""Options that several commands share."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _split_commas(_: object, __: object, values: tuple[str, ...]) -> list[str] | None:
+    return [part.strip() for value in values for part in value.split(",")] or None
+
+
+def _read_pairs(_: object, __: object, values: tuple[str, ...]) -> dict[str, str]:
+    if wrong := [value for value in values if "=" not in value]:
+        raise click.BadParameter(f"{wrong[0]!r} is not of the form NAME=VALUE.")
+    return {name: setting for name, _, setting in (value.rpartition("=") for value in values)}
+
+
+def _read_counts(_: object, __: object, text: str | None) -> list[int] | range | None:
+    if text is None:
+        return None
+    if ends := re.fullmatch(r"(\d+)\s*(?:-|:|\.\.)\s*(\d+)", text):
+        return range(int(ends[1]), int(ends[2]) + 1)
+    if re.fullmatch(r"\d+(?:,\d+)*", text):
+        return [int(part) for part in text.split(",")]
+    raise click.BadParameter(f"{text!r} is neither a number, a range such as 2-8, nor a list such as 3,5.")
+
+
+def name(flag: str, help: str, default: str | None = None, metavar: str = "NAME") -> Decorator:
+    return click.option(flag, default=default, metavar=metavar, help=help)
+
+
+def names(flag: str, help: str) -> Decorator:
+    return click.option(flag, multiple=True, metavar="NAMES", callback=_split_commas, help=help)
+
+
+def pairs(flag: str, target: str, metavar: str, help: str) -> Decorator:
+    return click.option(flag, target, multiple=True, metavar=metavar, callback=_read_pairs, help=help)
+
+
+reading = together(
+    name("--delimiter", "The character between cells, if it is misjudged.", metavar="CHAR"),
+    name("--encoding", "Needed beyond UTF-8, UTF-16 and Windows-1252."),
+    name("--decimal", "The decimal mark: . or ,", metavar="MARK"),
+    name("--date-order", "Whether 01/02/2024 has the day or the month first.", metavar="dmy|mdy"),
+    name("--sheet", "The sheet of a workbook. [default: the largest]"),
+)
+columns = together(
+    click.option("--exclude", multiple=True, metavar="COLUMNS", help="These describe, but shape nothing."),
+    click.option(
+        "--columns", multiple=True, metavar="COLUMNS", help="Use only these, even if they look like IDs."
+    ),
+    pairs("--role", "roles", "COLUMN=ROLE", "number, category, boolean or date."),
+)
+n_clusters = click.option(
+    "--n-clusters", metavar="K|A-B", callback=_read_counts, help="A number, or a range."
+)
+indices = names("--indices", "Validity indices.")
+max_results = click.option("--max-results", type=int, help="The most clusterings to return. [default: 5]")
+seed = click.option(
+    "--seed", "random_state", type=int, default=0, help="Fixes every random choice. [default: 0]"
+)
+n_jobs = click.option("--n-jobs", type=int, help="Cores to use. [default: all]")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+no_rows = click.option("--no-rows", is_flag=True, help="Leave the rows of the table out of the report.")
+study = together(
+    click.argument("folder"),
+    name("--out", "Results, and the cache that a rerun resumes from.", metavar="DIR"),
+    name("--labels", "The true labels; label2, ... count too. [default: label]", "label", "COLUMN"),
+    click.option("--max-rows", type=click.IntRange(20), help="Cut each table to this many random rows."),
+    names("--only", "Only these tables or subfolders."),
+    seed,
+    n_jobs,
+    as_json,
+)

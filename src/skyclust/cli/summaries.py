@@ -1,0 +1,101 @@
+"""Results as lines for a terminal, and as JSON documents."""
+
+from typing import Any
+
+from skyclust.cli.terminal import say, say_notes, say_table
+from skyclust.explanation.records import Cluster
+from skyclust.indices.registry import INDICES, LARGER
+from skyclust.indices.scoring import Scores
+from skyclust.results.clustering import Clustering
+from skyclust.results.count_choice import CountChoice
+from skyclust.results.records import as_document
+from skyclust.results.result import Result
+from skyclust.results.wording import remarks
+
+_MOST_SIZES, _MOST_CLUSTERS = 6, 12
+
+
+def _attributes(owner: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(owner, name) for name in names}
+
+
+def _sizes(clustering: Clustering) -> str:
+    sizes, n_noise = [f"{size:,}" for size in clustering.sizes], clustering.explanation.n_noise
+    shown = sizes if len(sizes) <= _MOST_SIZES else [*sizes[:3], "...", sizes[-1]]
+    return " / ".join(shown) + (f" + {n_noise:,} noise" if n_noise else "")
+
+
+def print_result(result: Result) -> None:
+    say(result.verdict, bold=True)
+    say()
+    rows = [
+        (number, one.title, _sizes(one), one.explanation.stability_word)
+        for number, one in enumerate(result, 1)
+    ]
+    say_table(("#", "Clustering", "Rows", "Stability"), rows)
+    say()
+    for number, clustering in enumerate(result, 1):
+        if said := remarks(clustering.explanation, result.has_structure):
+            say(" ".join([f"{number}:", *said]))
+    say()
+    clusters = [(one.number, one.name, f"{one.size:,}", str(one.rule)) for one in result[0].clusters]
+    say_table(("Cluster", "of clustering 1", "Rows", "Rule"), clusters[:_MOST_CLUSTERS])
+    say_notes(result.notes)
+
+
+def _cluster_document(cluster: Cluster) -> dict[str, Any]:
+    conditions = [
+        _attributes(condition, "column", "operator", "value") for condition in cluster.rule.conditions
+    ]
+    document = as_document(cluster)
+    return document | {"rule": document["rule"] | {"text": str(cluster.rule), "conditions": conditions}}
+
+
+def result_document(result: Result) -> dict[str, Any]:
+    clusterings = [
+        {"number": number}
+        | as_document(one.explanation)
+        | _attributes(
+            one, "n_clusters", "sizes", "description", "family", "parameters", "scaling", "columns", "scores"
+        )
+        | {
+            "separation": as_document(one.explanation.columns),
+            "clusters": list(map(_cluster_document, one.clusters)),
+        }
+        for number, one in enumerate(result, 1)
+    ]
+    counts = {"n_rows": len(result[0].labels), "n_candidates": len(result.candidates)}
+    return _attributes(result, "verdict", "has_structure", "notes") | counts | {"clusterings": clusterings}
+
+
+def print_choice(choice: CountChoice) -> None:
+    say(choice.verdict, bold=True)
+    say()
+    voters: dict[int | None, list[str]] = {}
+    for name, vote in choice.votes.items():
+        voters.setdefault(vote, []).append(name)
+    counts = sorted({k for k, weight in choice.support.items() if weight >= 0.02} | {k for k in voters if k})
+    rows = [
+        (k, f"{choice.support.get(k, 0):.0%}", len(voters.get(k, ())), ", ".join(voters.get(k, ())))
+        for k in counts
+    ]
+    say_table(("k", "Support", "Votes", f"Indices, on {choice.method}"), rows)
+    say_notes([*(f"{name} abstains: {reason}." for name, reason in choice.reasons.items()), *choice.notes])
+
+
+def choice_document(choice: CountChoice) -> dict[str, Any]:
+    tallied = ("majority", "votes", "counts", "values", "reasons")
+    by_method = {method: _attributes(tally, *tallied) for method, tally in choice.by_method.items()}
+    own = _attributes(choice, "verdict", "n_clusters", "support", "at_edge", "method", *tallied, "notes")
+    return own | {"by_method": by_method}
+
+
+def print_scores(scores: Scores) -> None:
+    def remark(name: str) -> str:
+        better = "larger is better" if INDICES[name].direction == LARGER else "smaller is better"
+        return f"undefined: {scores.reasons[name]}" if name in scores.reasons else better
+
+    say_table(
+        ("Index", "Value", ""), [(name, f"{value:.6g}", remark(name)) for name, value in scores.items()]
+    )
+    say_notes(scores.notes)

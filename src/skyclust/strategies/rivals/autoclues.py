@@ -1,0 +1,103 @@
+"""autoClues (Francia, Giovanelli and Golfarelli, 2024): a search over pipelines, judged on a t-SNE map."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from skyclust.base.arrays import Bools, Floats, Ints, ratio
+from skyclust.base.hashing import generator
+from skyclust.base.threads import once
+from skyclust.geometry.projection import Projection
+from skyclust.geometry.space import Space
+from skyclust.geometry.tsne import tsne
+from skyclust.strategies.request import Findings, Request
+from skyclust.strategies.rivals import feature_selection
+from skyclust.strategies.rivals.trials import Optimiser, Trials, quality
+from skyclust.strategies.scalings import as_given
+
+_LEAST_RELEVANCE = 0.5
+_SCALINGS = ("unscaled", "standardised", "min-max scaled", "robustly scaled")
+
+
+def _columns(trial: Any, space: Space, seed: int) -> Ints:
+    way = trial.suggest_categorical("selection", ("all", "spec", "weighted k-means", "pearson"))
+    if way == "pearson":
+        return feature_selection.by_pearson(space, trial.suggest_int("threshold", 10, 19) / 20, seed)
+    if way == "all" or space.n_columns <= 2:
+        return np.arange(space.n_columns)
+    count = trial.suggest_int("n_features", 2, space.n_columns - 1)
+    if way == "spec":
+        return feature_selection.by_spec(space, count)
+    return feature_selection.by_weighted_kmeans(
+        space, count, trial.suggest_categorical("beta", (-7, 0, 7)), seed
+    )
+
+
+def _scaled(trial: Any, points: Floats) -> tuple[str, Floats]:
+    """A name, and each column's divisor. Centring changes no distance, so it is left out."""
+    scaling = trial.suggest_categorical("scaling", _SCALINGS)
+    if scaling == "robustly scaled":
+        tail = trial.suggest_categorical("quantile", (25, 10, 5))
+        return f"{scaling} ({tail}%)", np.ptp(np.percentile(points, [tail, 100 - tail], axis=0), axis=0)
+    spreads = {"unscaled": np.ones(points.shape[1]), "standardised": points.std(axis=0)}
+    return scaling, spreads.get(scaling, np.ptp(points, axis=0))
+
+
+@once
+def inliers(space: Space, way: str, size: int, seed: int) -> Bools:
+    from sklearn.ensemble import IsolationForest
+    from sklearn.neighbors import LocalOutlierFactor
+
+    if way == "none":
+        return np.ones(space.n_rows, dtype=bool)
+    detector = (
+        LocalOutlierFactor(size)
+        if way == "local outlier factor"
+        else IsolationForest(n_estimators=size, random_state=seed)
+    )
+    with warnings.catch_warnings(action="ignore"):
+        kept = detector.fit_predict(space.points) > 0
+    return kept if kept.sum() >= 4 else np.ones_like(kept)
+
+
+@once
+def _cleaned(space: Space, way: str, size: int, seed: int) -> tuple[Space, Space]:
+    """The rows that are left, and the map on which their clusterings are judged."""
+    kept = Space(space.points[inliers(space, way, size, seed)])
+    return kept, Space(tsne(kept, generator(seed, "t-SNE"))) if kept.n_columns > 2 else kept
+
+
+def search(request: Request) -> Findings:
+    whole = as_given(request.sample, request.metric == "cosine")
+    trials, optimiser, seed = Trials(request, "unscaled", whole), Optimiser(request.seed), request.seed
+    names: dict[tuple[object, ...], str] = {("unscaled", *range(trials.space.n_columns)): trials.name}
+    runs = []
+    for _ in range(trials.budget):
+        trial = optimiser.ask()
+        columns = _columns(trial, trials.space, seed)
+        scaling, spreads = _scaled(trial, trials.space.points[:, columns])
+        name = names.setdefault((scaling, *columns.tolist()), f"pipeline {len(names)}")
+        if name not in trials.builder.spaces:
+            carriers = tuple(request.sample.names[column] for column in columns)
+            projection = Projection(scaling, carriers, columns, weights=ratio(1.0, spreads, 1.0))
+            trials.builder.add_space(name, replace(projection, unit_length=whole.unit_length))
+        space = trials.builder.spaces[name]
+        way = trial.suggest_categorical("outliers", ("none", "local outlier factor", "isolation forest"))
+        size = 0 if way == "none" else trial.suggest_categorical("size", (50, 100, 200))
+        kept, plane = _cleaned(space, way, size, seed)
+        family = trial.suggest_categorical("family", ("kmeans", "agglomerative"))
+        settings = {"n_clusters": trial.suggest_int("k", 2, max(2, int(space.n_rows**0.5)))}
+        settings |= {"method": "complete"} if family == "agglomerative" else {}
+        labels = np.full(space.n_rows, -1, np.int32)
+        labels[inliers(space, way, size, seed)] = found = trials.labels(family, settings, kept)
+        (relevance,) = quality(plane, found, ["silhouette"])
+        optimiser.tell(trial, relevance)
+        runs.append((family, settings | ({"outliers": way} if size else {}), labels, relevance, name))
+        trials.step()
+    # The original can be left with nothing. Then the threshold is waived.
+    least = _LEAST_RELEVANCE if any(run[3] > _LEAST_RELEVANCE for run in runs) else -1.0
+    for family, settings, labels, relevance, name in runs:
+        trials.record(family, settings, labels, relevance if relevance > least else np.nan, name)
+    return trials.findings()

@@ -1,0 +1,1 @@
+"""Comparisons of methods on folders of labelled tables."""

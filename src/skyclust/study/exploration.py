@@ -1,0 +1,146 @@
+"""How near each strategy's results come to the true labels, as the exploratory-clustering paper measures it."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skyclust.api.exploring import Search, run_search
+from skyclust.api.first_run import compile_once
+from skyclust.base.arrays import Ints
+from skyclust.base.errors import check_choice
+from skyclust.base.threads import threads
+from skyclust.indices.agreement import adjusted_mutual_information, adjusted_rand
+from skyclust.ranking.forest import shipped_forest
+from skyclust.ranking.judging import Forests
+from skyclust.results.choosing import check_selection, choose
+from skyclust.strategies.registry import STRATEGIES
+from skyclust.study import plots
+from skyclust.study.running import Piece, Row, grouped, run_pieces, write_rows
+from skyclust.study.tables import Labelled
+from skyclust.table.source import in_memory
+
+SCENARIOS = {"CU": 0.0, "TS": 0.25, "EQC": 0.5, "QS": 0.75, "CE": 1.0}
+"""The weight on the number of results; the rest is on missing the truth."""
+
+_TWO = ("dbcv", "silhouette")
+ForestsFor = Callable[[str, str], Forests]
+
+
+def _variants(strategy: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    if strategy == "paper":
+        for index in _TWO:
+            yield f"paper best {index}", {"select": "best", "indices": [index]}
+        for count, indices in ((2, _TWO), (6, None)):
+            yield f"paper skyline {count}", {"select": "skyline", "indices": indices}
+            for epsilon in (0.25, 0.5, 0.75):
+                yield (
+                    f"paper pruned {count} at {epsilon}",
+                    {"select": "pruned", "indices": indices, "epsilon": epsilon},
+                )
+        return
+    yield strategy, {"select": STRATEGIES[strategy].select}
+    if strategy == "auto":
+        yield "auto first", {"select": "best"}
+    if strategy == "autoclues":
+        yield "autoclues 100", {"select": "mmr", "max_results": 100}
+    if strategy == "joint":
+        yield "joint pool mmr", {"select": "mmr", "max_results": 5, "indices": _TWO}
+
+
+def _nearness(truths: Ints, labelings: Ints) -> Row:
+    """With several true labelings, the mean over them of the best in the set."""
+    ami, ari = (
+        adjusted_mutual_information(truths, labelings),
+        adjusted_rand(truths, labelings, noise_apart=False),
+    )
+    return {
+        "ami": float(ami.max(axis=1).mean()),
+        "ari": float(ari.max(axis=1).mean()),
+        "size": len(labelings),
+    }
+
+
+def _evaluate(forests_for: ForestsFor | None, labelled: Labelled, strategy: str, seed: int) -> list[Row]:
+    forests = forests_for(labelled.group, labelled.name) if forests_for else shipped_forest
+    defaults: dict[str, Any] = dict.fromkeys(["max_results", "indices", "reduce", "similarity", "space"]) | {
+        "epsilon": 0.5
+    }
+    compile_once()
+    with threads(1):
+        started = time.perf_counter()
+        run, _ = run_search(in_memory(labelled.table), Search(strategy, seed=seed, forests=forests))
+        searching, rows = time.perf_counter() - started, []
+        for method, options in _variants(strategy):
+            labels = np.array([pick.labels for pick in choose(run, check_selection(**defaults | options))])
+            rows.append(
+                {
+                    "method": method,
+                    **_nearness(labelled.truths, labels),
+                    "seconds": time.perf_counter() - started,
+                }
+            )
+        angelic = _nearness(labelled.truths[:, run.rows], run.pool.labels)
+    return [*rows, {"method": f"{strategy} angelic", **angelic, "seconds": searching}]
+
+
+def _add_costs(rows: list[Row]) -> None:
+    """Every method is charged against the size of the paper's pool, where that was run."""
+    for own in grouped(rows, "group", "table").values():
+        pools = {row["method"]: row["size"] for row in own if row["method"].endswith(" angelic")}
+        pool_size = pools.get("paper angelic", max(pools.values()))
+        for row in own:
+            effort = 1 / pool_size if row["method"] in pools else row["size"] / pool_size
+            row |= {
+                f"cost_{name}": weight * effort + (1 - weight) * (1 - row["ami"])
+                for name, weight in SCENARIOS.items()
+            }
+
+
+def study_explore(
+    tables: Sequence[Labelled],
+    out: Path,
+    strategies: Sequence[str] = ("auto", "paper"),
+    *,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    on_progress: Callable[[float], None] = lambda share: None,
+    forests_for: ForestsFor | None = None,
+) -> list[Row]:
+    """Write results, their summary and the curves to `out`, and return the summary.
+
+    A variant's time includes the variants of the same search before it, whose scores it reuses. `forests_for`
+    gives the learned models for a group and a table's name.
+    """
+    for strategy in strategies:
+        check_choice("strategy", strategy, STRATEGIES)
+    pieces = [
+        Piece(partial(_evaluate, forests_for), table, (strategy, seed))
+        for strategy in strategies
+        for table in tables
+    ]
+    rows = run_pieces(pieces, out, n_jobs, on_progress)
+    _add_costs(rows)
+    measures = ["ami", "ari", "size", "seconds", *(f"cost_{name}" for name in SCENARIOS)]
+    summary, curves = [], []
+    for (group, method), own in sorted(grouped(rows, "group", "method").items(), key=lambda item: item[0][0]):
+        means = {name: float(np.mean([row[name] for row in own])) for name in measures}
+        summary.append({"group": group, "method": method, "tables": len(own)} | means)
+        for curve, measure, steps in (
+            ("coverage", "ami", np.linspace(0, 1, 101)),
+            ("minimality", "size", np.arange(101.0)),
+        ):
+            above = (np.array([row[measure] for row in own])[:, None] > steps).sum(axis=0)
+            points = zip(steps.tolist(), above.tolist(), strict=True)
+            curves += [
+                {"group": group, "method": method, "curve": curve, "x": x, "tables": count}
+                for x, count in points
+            ]
+    for name, table in (("results", rows), ("summary", summary), ("curves", curves)):
+        write_rows(out / f"{name}.csv", table)
+    for curve in ("coverage", "minimality"):
+        plots.curves(out / f"{curve}.png", curve, [row for row in curves if row["curve"] == curve])
+    return summary
