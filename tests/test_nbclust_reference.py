@@ -32,9 +32,7 @@ def stored_partitions(name):
 def test_every_value_and_choice_matches_on_the_stored_partitions(name):
     X = read(name, "input").to_numpy()
     curves = read(name, "indices").groupby(["method", "distance"])
-    best_k, best_value = (
-        read(name, file).set_index(["method", "distance"]) for file in ("best_k", "best_value")
-    )
+    best_k, best_value = (read(name, file).set_index(["method", "distance"]) for file in ("best_k", "best_value"))
     names = [column for column in best_k.columns if column not in ("status", "majority", "Gap")]
     for run, partitions in stored_partitions(name):
         choice = skyclust.choose_k(

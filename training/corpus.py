@@ -75,18 +75,14 @@ def all_cases(folder):
     with open(Path(folder) / "manifest.csv") as manifest:
         listed = [(row["group"], row["name"]) for row in csv.DictReader(manifest)]
     public = [Case(group, name, variant) for group, name in listed for variant in range(VARIANTS[group] + 1)]
-    generated = [
-        Case(group, "", seed) for group, (_, count) in GENERATORS.items() for seed in range(1, count + 1)
-    ]
+    generated = [Case(group, "", seed) for group, (_, count) in GENERATORS.items() for seed in range(1, count + 1)]
     return public + generated
 
 
 def read_public(folder, case):
     """The columns, and one labeling a row."""
     table = np.genfromtxt(Path(folder) / case.group / f"{case.name}.csv.gz", delimiter=",", names=True)
-    columns = [
-        [table[name] for name in table.dtype.names if name.startswith(kind)] for kind in ("x", "label")
-    ]
+    columns = [[table[name] for name in table.dtype.names if name.startswith(kind)] for kind in ("x", "label")]
     return np.array(columns[0]).T, np.array(columns[1]).astype(int)
 
 
@@ -95,9 +91,7 @@ def _part(rng, X, labels):
     classes, sizes = np.unique(labels[labels >= 0], return_counts=True)
     usable, kept = classes[sizes >= 10], np.ones(len(X), dtype=bool)
     if len(usable) > 2 and rng.random() < 0.8:
-        kept = np.isin(
-            labels, [-1, *rng.choice(usable, rng.integers(2, min(len(usable), 12) + 1), replace=False)]
-        )
+        kept = np.isin(labels, [-1, *rng.choice(usable, rng.integers(2, min(len(usable), 12) + 1), replace=False)])
     rows = rng.permutation(np.flatnonzero(kept))
     d = X.shape[1]
     if d <= 3:

@@ -25,9 +25,7 @@ def _search(folder, cache, case):
     with threads(1):
         prepared = prepare(from_array(X), sample_size=sample_size, seed=0)
         pool = build_pool(Request(prepared.sample)).pool()
-        truth = np.array(
-            [np.unique(labels, return_inverse=True)[1] for labels in labelings[:, prepared.rows]]
-        )
+        truth = np.array([np.unique(labels, return_inverse=True)[1] for labels in labelings[:, prepared.rows]])
         traits = candidate_traits(pool)
         arrays = {
             "names": np.array(list(traits)),

@@ -39,9 +39,7 @@ def targets(example, group):
     return {
         "merit": nearness.max(axis=0) ** 3,
         "exactness": (nearness**2 * (counts == example["classes"][:, None])).max(axis=0),
-        "presence": (ami.max(axis=0) / max(ami.max(), 0.5)) ** 2
-        if shows_clusters
-        else np.full(len(counts), np.nan),
+        "presence": (ami.max(axis=0) / max(ami.max(), 0.5)) ** 2 if shows_clusters else np.full(len(counts), np.nan),
     }
 
 
@@ -62,9 +60,7 @@ class Examples:
         rng = np.random.default_rng(0)
         drawn = [_draw(cache, case, rng) for case in cases]
         self.names = np.load(cache_path(cache, cases[0]))["names"]
-        self.traits, self.targets, self.weights = (
-            np.concatenate(parts) for parts in zip(*drawn, strict=True)
-        )
+        self.traits, self.targets, self.weights = (np.concatenate(parts) for parts in zip(*drawn, strict=True))
         lengths = [len(weights) for _, _, weights in drawn]
         self.folds = np.repeat([case.fold for case in cases], lengths)
 

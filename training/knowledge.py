@@ -42,9 +42,7 @@ def autocluster_entry(seed):
         scores = np.array([[ari(labels), *values] for _, _, labels, values in runs])
         promising = {}
         for name, column in zip(("ari", *autocluster.INDICES), scores.T, strict=True):
-            promising[name] = list(dict.fromkeys(runs[run][0] for run in np.argsort(-column, kind="stable")))[
-                :3
-            ]
+            promising[name] = list(dict.fromkeys(runs[run][0] for run in np.argsort(-column, kind="stable")))[:3]
         return {"features": _rounded(autocluster_features(trials.space, rng)), "promising": promising}
 
 
@@ -62,9 +60,7 @@ def ml2dac_entry(X, labels):
     runs = []
 
     def objective(configuration, found):
-        runs.append(
-            (ari(found), configuration, [ml2dac.index_value(trials.space, found, i) for i in ml2dac.INDICES])
-        )
+        runs.append((ari(found), configuration, [ml2dac.index_value(trials.space, found, i) for i in ml2dac.INDICES]))
         return runs[-1][0]
 
     with threads(1):

@@ -37,9 +37,9 @@ def _shape(rng, n, d, kind):
     else:
         flat = np.pad(_curve(rng, n, kind), ((0, 0), (0, d - 2)))
         width = log_uniform(rng, 0.01, 0.1 if kind == "coil" else 0.25)
-        return (
-            flat + width * (_ball(rng, n, d) if rng.random() < 0.5 else rng.normal(size=(n, d)) / 2)
-        ) @ rotation(rng, d)
+        return (flat + width * (_ball(rng, n, d) if rng.random() < 0.5 else rng.normal(size=(n, d)) / 2)) @ rotation(
+            rng, d
+        )
     points[:, 0] *= log_uniform(rng, 0.15, 1) if rng.random() < 0.5 else 1
     return points @ rotation(rng, d) if rng.random() < 0.6 else points
 
@@ -63,10 +63,7 @@ def scattered_shapes(rng, n, d):
             tree, direction = KDTree(placed), _ball(rng, 1, d, 1.0)[0]
             part += placed.mean(axis=0)
             margin = gap * rng.uniform(1, 1.6)
-            while (
-                np.quantile(tree.query(part, distance_upper_bound=2 * margin)[0].clip(max=1e9), 0.004)
-                < margin
-            ):
+            while np.quantile(tree.query(part, distance_upper_bound=2 * margin)[0].clip(max=1e9), 0.004) < margin:
                 part += direction * max(margin / 3, 1.0)
         parts.append(part)
     return _stack(parts)
@@ -81,9 +78,7 @@ def blobs(rng, n, d):
     else:
         centres = np.zeros((1, d))
         while len(centres) < k:
-            trial = centres[rng.integers(len(centres))] + _ball(rng, 1, d, 1.0)[0] * (
-                1 + rng.exponential(0.35)
-            )
+            trial = centres[rng.integers(len(centres))] + _ball(rng, 1, d, 1.0)[0] * (1 + rng.exponential(0.35))
             if np.linalg.norm(centres - trial, axis=1).min() >= 1:
                 centres = np.vstack([centres, trial])
     spread, solid = 1 / log_uniform(rng, 2.6, 11), rng.random() < 0.2
@@ -91,9 +86,7 @@ def blobs(rng, n, d):
     parts = []
     for centre, size in zip(centres, shares(rng, k, n), strict=True):
         points = _ball(rng, size, d) * 2 if solid else rng.normal(size=(size, d))
-        points *= spread * np.exp(
-            stretch * rng.normal(size=d) + variety * rng.normal() - (stretch + variety) / 3
-        )
+        points *= spread * np.exp(stretch * rng.normal(size=d) + variety * rng.normal() - (stretch + variety) / 3)
         parts.append(centre + (points if aligned else points @ rotation(rng, d)))
     return _stack(parts)
 
@@ -103,18 +96,12 @@ def nested(rng, n, d):
     k = rng.choice([2, 3, 4], p=[0.6, 0.3, 0.1])
     outer = np.cumsum(rng.uniform(0.6, 1.4, k))
     filled, step = rng.random() < 0.5, rng.random() < 0.35
-    gap = (
-        0.0 if filled and step and k == 2 else log_uniform(rng, 1.6, 5) * outer[-1] * (3 / n) ** (1 / d) / 1.5
-    )
-    inner = (
-        np.concatenate([[0], outer[:-1] + min(gap, 0.45)]) if filled else outer - log_uniform(rng, 0.02, 0.4)
-    )
+    gap = 0.0 if filled and step and k == 2 else log_uniform(rng, 1.6, 5) * outer[-1] * (3 / n) ** (1 / d) / 1.5
+    inner = np.concatenate([[0], outer[:-1] + min(gap, 0.45)]) if filled else outer - log_uniform(rng, 0.02, 0.4)
     weights = outer**d - inner**d if filled else rng.uniform(0.5, 1.5, k)
     weights[0] *= log_uniform(rng, 3, 8) if step else rng.uniform(0.7, 1.8)
     sizes = np.maximum(n * weights / weights.sum(), 15).astype(int)
-    parts = [
-        _ball(rng, size, d, low / high) * high for size, low, high in zip(sizes, inner, outer, strict=True)
-    ]
+    parts = [_ball(rng, size, d, low / high) * high for size, low, high in zip(sizes, inner, outer, strict=True)]
     if not filled and rng.random() < 0.5:
         parts[0] = rng.normal(size=parts[0].shape) * outer[0] * rng.uniform(0.1, 0.4)
     return _stack(parts)
@@ -132,9 +119,7 @@ def interlocked(rng, n, d):
         elif kind == "moons":
             flat = np.column_stack([np.cos(np.pi * t) + arm, (1 - 2 * arm) * np.sin(np.pi * t) + arm / 2])
         else:
-            flat = np.column_stack(
-                [turns * (t if blur < 0.07 else rng.normal(size=size) / 4), np.full(size, arm)]
-            )
+            flat = np.column_stack([turns * (t if blur < 0.07 else rng.normal(size=size) / 4), np.full(size, arm)])
         parts.append(np.pad(flat, ((0, 0), (0, d - 2))) + rng.normal(size=(size, d)) * blur)
     return _stack(parts)
 

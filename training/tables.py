@@ -6,9 +6,7 @@ from training.draws import cluster_count, log_uniform, rotation, shares
 
 
 def _in_own_units(rng, X):
-    return (
-        X * np.exp(rng.normal(size=X.shape[1]) * rng.choice([0, 0.5, 2])) + rng.normal(size=X.shape[1]) * 10
-    )
+    return X * np.exp(rng.normal(size=X.shape[1]) * rng.choice([0, 0.5, 2])) + rng.normal(size=X.shape[1]) * 10
 
 
 def _skewed(rng, X, share):
@@ -98,9 +96,7 @@ def mixed_table(rng, clustered=True):
         labels = np.repeat(np.arange(k), shares(rng, k, n))
         centres = rng.normal(size=(k, d))
         gaps = np.linalg.norm(centres[:, None] - centres, axis=2)[np.triu_indices(k, 1)]
-        X = centres[labels] * log_uniform(rng, 3, 8) / np.quantile(gaps, 0.1) + rng.normal(
-            size=(len(labels), d)
-        )
+        X = centres[labels] * log_uniform(rng, 3, 8) / np.quantile(gaps, 0.1) + rng.normal(size=(len(labels), d))
         X += rng.normal(size=(len(X), 1)) * rng.uniform(0, 1.2)
     else:
         X, labels = single_population(rng, most_rows=1200)
@@ -139,9 +135,7 @@ def views_table(rng, n=None, most_irrelevant=30, rotated=None):
         labelings.append(rng.choice(k, n, p=rng.dirichlet(np.full(k, rng.choice([1000, 10])))))
         blocks.append(centres[labelings[-1]] + rng.normal(size=(n, d)))
     n_irrelevant = rng.integers(0, most_irrelevant + 1) if rng.random() < 0.8 else 0
-    noise = (
-        rng.normal(size=(n, n_irrelevant)) if rng.random() < 0.8 else rng.uniform(-2, 2, (n, n_irrelevant))
-    )
+    noise = rng.normal(size=(n, n_irrelevant)) if rng.random() < 0.8 else rng.uniform(-2, 2, (n, n_irrelevant))
     X = np.hstack([*blocks, noise * rng.uniform(1, 4)])
     if rng.random() < 0.5 if rotated is None else rotated:
         X = X @ rotation(rng, X.shape[1])
@@ -172,11 +166,7 @@ def single_population(rng, kind=None, most_rows=5000):
         X *= rng.random((n, 1)) ** (1 / d) if d < 3 or rng.random() < 0.5 else 1
     elif kind == "coarse":
         X = X @ mixing
-        X = (
-            _coarsened(rng, X, rng.choice([0.3, 1]))
-            if rng.random() < 0.5
-            else np.round(X * rng.uniform(1, 5))
-        )
+        X = _coarsened(rng, X, rng.choice([0.3, 1])) if rng.random() < 0.5 else np.round(X * rng.uniform(1, 5))
     else:
         X = X @ mixing
     return _in_own_units(rng, X), np.zeros(n, int)

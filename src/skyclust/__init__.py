@@ -14,17 +14,7 @@ if TYPE_CHECKING:
     from skyclust.table.reading import read_table
 
 __version__ = "0.1.0"
-__all__ = [
-    "Clustering",
-    "InputError",
-    "Result",
-    "SkyClust",
-    "choose_k",
-    "explore",
-    "load",
-    "read_table",
-    "score",
-]
+__all__ = ["Clustering", "InputError", "Result", "SkyClust", "choose_k", "explore", "load", "read_table", "score"]
 
 # Imported on first use, so that `skyclust --help` need not wait for NumPy and Numba.
 _HOMES = {

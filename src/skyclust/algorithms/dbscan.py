@@ -11,7 +11,7 @@ def dbscan(space: Space, radius: float, n_neighbours: int) -> Ints:
     """`n_neighbours` is one less than scikit-learn's `min_samples`. A border row joins its nearest core."""
     dendrogram = space.single_linkage(n_neighbours)
     rows, distances = space.neighbours(n_neighbours)
-    is_core = distances[:, -1] <= radius
+    is_core = space.core_distances(n_neighbours) <= radius
     pieces = cut(dendrogram, [space.n_rows - int(np.searchsorted(dendrogram.heights, radius, "right"))])[0]
     reaches = is_core[rows] & (distances <= radius)
     nearest_core = rows[np.arange(space.n_rows), reaches.argmax(axis=1)]

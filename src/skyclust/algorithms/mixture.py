@@ -27,13 +27,9 @@ class Terms:
     def __init__(self, points: Floats, diagonal: bool = False) -> None:
         self.d, self.diagonal = points.shape[1], diagonal
         self._first, self._second = (np.arange(self.d),) * 2 if diagonal else np.triu_indices(self.d)
-        self.values = np.vstack(
-            [np.ones(len(points)), points.T, points.T[self._first] * points.T[self._second]]
-        )
+        self.values = np.vstack([np.ones(len(points)), points.T, points.T[self._first] * points.T[self._second]])
         self._places = np.zeros((self.d, self.d), int)
-        self._places[self._first, self._second] = self._places[self._second, self._first] = np.arange(
-            len(self._first)
-        )
+        self._places[self._first, self._second] = self._places[self._second, self._first] = np.arange(len(self._first))
 
     def moments(self, sums: Floats) -> Moments:
         """From each component's sums of the terms."""
@@ -46,17 +42,11 @@ class Terms:
         """For each component, the weights of the terms in log(count * density), up to a constant."""
         counts, means, covariances = moments
         if self.diagonal:
-            pulls, squares, log_volumes = (
-                means / covariances,
-                -0.5 / covariances,
-                np.log(covariances).sum(axis=1),
-            )
+            pulls, squares, log_volumes = (means / covariances, -0.5 / covariances, np.log(covariances).sum(axis=1))
         else:
             precisions, log_volumes = np.linalg.inv(covariances), np.linalg.slogdet(covariances)[1]
             pulls = (precisions @ means[:, :, None])[:, :, 0]
-            squares = precisions[:, self._first, self._second] * np.where(
-                self._first == self._second, -0.5, -1
-            )
+            squares = precisions[:, self._first, self._second] * np.where(self._first == self._second, -0.5, -1)
         constants = np.log(counts) - 0.5 * (log_volumes + (pulls * means).sum(axis=1))
         return np.column_stack([constants, pulls, squares])
 
@@ -101,13 +91,7 @@ def _constrain(moments: Moments, covariance: str, starts: Ints, floor: float) ->
 
 
 def gaussian_mixtures(
-    points: Floats,
-    initial: Ints,
-    covariance: str,
-    *,
-    floor: float = 1e-4,
-    rounds: int = 25,
-    background: bool = False,
+    points: Floats, initial: Ints, covariance: str, *, floor: float = 1e-4, rounds: int = 25, background: bool = False
 ) -> Ints:
     """Fit one mixture from each labeling in `initial`, which covers the leading rows, and label all rows.
 
@@ -132,7 +116,5 @@ def gaussian_mixtures(
         coefficients[uniform] = 0.0
         coefficients[uniform, 0] = np.log(moments.counts[uniform]) - log_box
         _to_responsibilities(np.matmul(coefficients, fitted, out=shares), starts)
-    labels = np.array(
-        [(terms.values.T @ own.T).argmax(axis=1) for own in np.split(coefficients, starts[1:-1])]
-    )
+    labels = np.array([(terms.values.T @ own.T).argmax(axis=1) for own in np.split(coefficients, starts[1:-1])])
     return as_ints(np.where(labels == np.diff(starts)[:, None] - 1, -1, labels) if background else labels)

@@ -54,18 +54,14 @@ class Voting:
 
     def tally(self, space: Space, method: str, counts: Sequence[int]) -> Tally:
         return count_votes(
-            ladder_around(space, method, self.metric, counts, self.seed).under(self.as_nbclust),
-            counts,
-            self.indices,
+            ladder_around(space, method, self.metric, counts, self.seed).under(self.as_nbclust), counts, self.indices
         )
 
 
 def _possible_counts(counts: Sequence[int], space: Space, notes: list[str]) -> list[int]:
     most = min(space.n_distinct(), space.n_rows - 1)
     if counts[0] > most:
-        raise InputError(
-            f"n_clusters starts at {counts[0]}, but the table's distinct rows allow at most {most}."
-        )
+        raise InputError(f"n_clusters starts at {counts[0]}, but the table's distinct rows allow at most {most}.")
     if counts[-1] > most:
         notes.append(f"The range of k ends at {most}, the most that the table's distinct rows allow.")
     return [count for count in counts if count <= most]
@@ -97,9 +93,7 @@ def estimate(source: Source, search: Search, counts: Sequence[int] | None, votin
     support = support_by_count(pool.judged(), found, wanted, run.pool.judged())
     k = max(support, key=support.__getitem__)
     if not support[k]:
-        raise InputError(
-            "No algorithm found a clustering in this range of k with at least two rows in each cluster."
-        )
+        raise InputError("No algorithm found a clustering in this range of k with at least two rows in each cluster.")
     if k > 1 and not run.has_structure():
         notes.append("There is no evidence of clusters, but the range leaves out k = 1.")
     labels, home = np.zeros(main.n_rows, np.int32), pool.main_space
@@ -168,9 +162,7 @@ def _vote(
         wanted = [k for k in sorted(whole) if (k in counts if counts else k > 1)]
         if not wanted:
             raise InputError("No partition has a number of clusters in the range.")
-        tallies = {
-            "partitions": count_votes(Batch(space, stack).under(voting.as_nbclust), wanted, voting.indices)
-        }
+        tallies = {"partitions": count_votes(Batch(space, stack).under(voting.as_nbclust), wanted, voting.indices)}
     totals = {k: sum(tally.totals.get(k, 0) for tally in tallies.values()) for k in wanted}
     k, n_votes = max(totals, key=totals.__getitem__), sum(totals.values())
     leader = max(tallies, key=lambda method: (k in tallies[method].counts, tallies[method].totals.get(k, 0)))
@@ -253,21 +245,12 @@ def choose_k(
     resolved = resolve_indices(NBCLUST_INDICES if indices is None else indices)
     if authors_rules:
         resolved = [replace(index, rule=OTHER_RULES.get(index.name, index.rule)) for index in resolved]
-    voting = Voting(
-        resolved, Metric(metric, float(exponent)), definitions == "nbclust", check_seed(random_state)
-    )
+    voting = Voting(resolved, Metric(metric, float(exponent)), definitions == "nbclust", check_seed(random_state))
     source, usage = as_source(table), Usage(columns, exclude, roles or {})
     compile_once()
     with threads(n_jobs):
-        if (
-            method is partitions is indices is None
-            and metric == "euclidean"
-            and scale
-            and not voting.as_nbclust
-        ):
+        if method is partitions is indices is None and metric == "euclidean" and scale and not voting.as_nbclust:
             return estimate(source, Search(usage=usage, seed=voting.seed), counts, voting)
         if isinstance(table, np.ndarray) and columns is None:
             usage = replace(usage, columns=list(source.head().columns))
-        return _vote(
-            source, usage, [name or "ward.D2" for name in methods], partitions, counts, scale, voting
-        )
+        return _vote(source, usage, [name or "ward.D2" for name in methods], partitions, counts, scale, voting)

@@ -66,9 +66,7 @@ class SkyClust(ClusterMixin, BaseEstimator):
         if hasattr(X, "columns"):
             return validate_data(self, X, reset=is_fitting, skip_check_array=True)
         fewest = MIN_ROWS if is_fitting else 1
-        return validate_data(
-            self, X, reset=is_fitting, ensure_all_finite="allow-nan", ensure_min_samples=fewest
-        )
+        return validate_data(self, X, reset=is_fitting, ensure_all_finite="allow-nan", ensure_min_samples=fewest)
 
     def fit(self, X: Any, y: object = None) -> "SkyClust":
         X = self._checked(X, is_fitting=True)

@@ -86,9 +86,7 @@ def run_search(source: Source, search: Search, started: float | None = None) -> 
         positions[probe.drawn.rows] = prepared.positions
     deadline = None
     if search.time_budget is not None:
-        labelling = (n_rows > len(rows)) * (
-            0.05 + n_rows * (prepared.values.shape[1] + 10) * _SECONDS_TO_LABEL_A_CELL
-        )
+        labelling = (n_rows > len(rows)) * (0.05 + n_rows * (prepared.values.shape[1] + 10) * _SECONDS_TO_LABEL_A_CELL)
         deadline = (started or time.perf_counter()) + search.time_budget - labelling
     request = Request(
         prepared.sample,
@@ -101,16 +99,10 @@ def run_search(source: Source, search: Search, started: float | None = None) -> 
         options=search.options or {},
     )
     findings = strategy.search(replace(request, on_progress=search.on_progress or request.on_progress))
-    verdict = (
-        partial(_default_verdict, source, search)
-        if findings.has_structure is None
-        else findings.has_structure
-    )
+    verdict = partial(_default_verdict, source, search) if findings.has_structure is None else findings.has_structure
     added = {job.family for job in request.extra_jobs("")}
     failed = {failure.family: failure.error for failure in findings.pool.failures if failure.family in added}
-    notes = prepared.notes + [
-        f"The added algorithm {family} failed: {error}" for family, error in failed.items()
-    ]
+    notes = prepared.notes + [f"The added algorithm {family} failed: {error}" for family, error in failed.items()]
     run = Run(
         search.strategy,
         search.seed,
@@ -209,9 +201,7 @@ def explore(
         if not isinstance(time_budget, Real) or not 0 < time_budget < np.inf:
             raise InputError(f"time_budget must be a positive number of seconds, not {time_budget!r}.")
         if strategy != "auto":
-            raise InputError(
-                f"time_budget needs strategy='auto'. The strategy {strategy!r} has a fixed length."
-            )
+            raise InputError(f"time_budget needs strategy='auto'. The strategy {strategy!r} has a fixed length.")
     for option in strategy_options or {}:
         check_choice(f"option of the strategy {strategy!r}:", option, STRATEGIES[strategy].options)
     select = select or ("best" if reduce is not None else STRATEGIES[strategy].select)

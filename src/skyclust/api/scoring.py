@@ -23,9 +23,7 @@ MAX_ROWS = 1_000_000
 
 
 def _is_plain_matrix(table: TableLike) -> bool:
-    is_numeric = (
-        type(table) is np.ndarray and table.ndim == 2 and table.size > 0 and table.dtype.kind in "biuf"
-    )
+    is_numeric = type(table) is np.ndarray and table.ndim == 2 and table.size > 0 and table.dtype.kind in "biuf"
     return is_numeric and bool(float(table.min()) > -LARGEST and float(table.max()) < LARGEST)
 
 
@@ -81,11 +79,7 @@ def score(
     if bandwidth is not None and not (isinstance(bandwidth, Real) and 0 < bandwidth < np.inf):
         raise InputError(f"bandwidth must be a positive number, not {bandwidth!r}.")
     notes: list[str] = []
-    if (
-        _is_plain_matrix(table)
-        and not (scale or isinstance(labels, str))
-        and columns is exclude is roles is None
-    ):
+    if _is_plain_matrix(table) and not (scale or isinstance(labels, str)) and columns is exclude is roles is None:
         points = table
     else:
         whole = as_source(table).whole(MAX_ROWS)
@@ -99,9 +93,7 @@ def score(
         )
         scale = not is_all_numbers if scale is None else scale
         points = standardised(sample).apply(sample.features) if scale else sample.features
-        notes.append(
-            "The columns were standardised." if scale else "The numbers were used as given, unscaled."
-        )
+        notes.append("The columns were standardised." if scale else "The numbers were used as given, unscaled.")
     stack, is_single = _stack_of(labels, len(points))
     compile_once()
     with threads(n_jobs):

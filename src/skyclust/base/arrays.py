@@ -5,18 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
+# These two tell the reader the kind of number. NumPy's stubs would also insist on its width.
+Floats = NDArray[Any]
+Ints = NDArray[Any]
 Bools = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
 
 def as_floats(values: ArrayLike) -> Floats:
-    return np.require(values, np.float64, "CWE")
+    return np.require(values, np.float64, ("C", "W", "E"))
 
 
 def as_ints(values: ArrayLike) -> Ints:
-    return np.require(values, np.int32, "CWE")
+    return np.require(values, np.int32, ("C", "W", "E"))
 
 
 def blocks(total: int, size: int) -> list[slice]:

@@ -18,9 +18,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         try:
             if target.exists():
                 if not target.is_file():
-                    raise InputError(
-                        f"Cannot write {os.fspath(path)!r}: it exists and is not an ordinary file."
-                    )
+                    raise InputError(f"Cannot write {os.fspath(path)!r}: it exists and is not an ordinary file.")
                 # The new file must be no more readable than the one that it replaces.
                 temporary.touch(target.stat().st_mode & 0o777 | 0o200)
             yield temporary
@@ -34,12 +32,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def check_not_input(path: str | os.PathLike[str], *inputs: str | os.PathLike[str] | None) -> None:
-    if os.path.exists(path) and any(
-        one and os.path.exists(one) and os.path.samefile(path, one) for one in inputs
-    ):
-        raise InputError(
-            f"{os.fspath(path)!r} is an input, and will not be overwritten. Choose another name."
-        )
+    if os.path.exists(path) and any(one and os.path.exists(one) and os.path.samefile(path, one) for one in inputs):
+        raise InputError(f"{os.fspath(path)!r} is an input, and will not be overwritten. Choose another name.")
 
 
 def make_folder(path: Path) -> None:

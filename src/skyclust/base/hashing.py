@@ -20,9 +20,7 @@ _scramble_one = kernel(scramble)
 
 
 @kernel
-def _add_cell_hashes(
-    bits: Hashes, row_salts: Hashes, column_salts: Hashes, rows: Hashes, columns: Hashes
-) -> None:
+def _add_cell_hashes(bits: Hashes, row_salts: Hashes, column_salts: Hashes, rows: Hashes, columns: Hashes) -> None:
     for i in range(bits.shape[0]):
         for j in range(bits.shape[1]):
             cell = _scramble_one(_scramble_one(bits[i, j]) + row_salts[i] + column_salts[j])

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
@@ -14,7 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
-    compiled = njit(nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)(function)
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "no_cfunc_wrapper": True}
+    compiled = njit(**options)(function)
     # Numba raises this when it finds no folder to write to. Every run must then compile.
     with suppress(RuntimeError):
         compiled.enable_caching()

@@ -44,9 +44,7 @@ def _finish(writers: dict[Path, outputs.Writer], document: dict[str, Any] | None
         say(f"Wrote {', '.join(map(str, writers))}")
 
 
-def _deliver(
-    result: Result, source: Source, table: str, paths: list[Path], no_rows: bool, as_json: bool
-) -> None:
+def _deliver(result: Result, source: Source, table: str, paths: list[Path], no_rows: bool, as_json: bool) -> None:
     labels, report, saved = paths
     repeat = shlex.join(["skyclust", str(click.get_current_context().info_name), *typed_words()])
     refine = ["skyclust", "refine", str(saved), table, *typed_words([*_READING, "no_rows"])]
@@ -70,9 +68,7 @@ def explore(table: str, out: str | None, no_rows: bool, as_json: bool, **given: 
     source = _open(table, given)
     paths = _result_paths(table, Path(out) if out else outputs.default_folder(table, "clusters"))
     settings = given["strategy_options"]
-    given["strategy_options"] = {
-        name: int(value) if value.isdecimal() else value for name, value in settings.items()
-    }
+    given["strategy_options"] = {name: int(value) if value.isdecimal() else value for name, value in settings.items()}
     with progress("Searching") as advance:
         result = skyclust.explore(source, on_progress=advance, **given)
     _deliver(result, source, table, paths, no_rows, as_json)
@@ -123,10 +119,7 @@ def assign(result: str, table: str, out: str, details: bool, as_json: bool, **gi
         added |= {f"{name}_confidence": prediction.confidence.round(3), f"{name}_unusual": prediction.unusual}
     writers = {path: outputs.labels_writer(path, source, added)}
     outputs.write_all(writers)
-    sizes = [
-        np.bincount(own[own >= 0], minlength=one.n_clusters)
-        for own, one in zip(labelings, saved, strict=True)
-    ]
+    sizes = [np.bincount(own[own >= 0], minlength=one.n_clusters) for own, one in zip(labelings, saved, strict=True)]
     if not as_json:
         say(f"Labelled {counted(labelings.shape[1], 'row')}.", bold=True)
         for number, (clustering, own) in enumerate(zip(saved, sizes, strict=True), 1):

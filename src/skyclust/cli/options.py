@@ -59,19 +59,13 @@ reading = together(
 )
 columns = together(
     click.option("--exclude", multiple=True, metavar="COLUMNS", help="These describe, but shape nothing."),
-    click.option(
-        "--columns", multiple=True, metavar="COLUMNS", help="Use only these, even if they look like IDs."
-    ),
+    click.option("--columns", multiple=True, metavar="COLUMNS", help="Use only these, even if they look like IDs."),
     pairs("--role", "roles", "COLUMN=ROLE", "number, category, boolean or date."),
 )
-n_clusters = click.option(
-    "--n-clusters", metavar="K|A-B", callback=_read_counts, help="A number, or a range."
-)
+n_clusters = click.option("--n-clusters", metavar="K|A-B", callback=_read_counts, help="A number, or a range.")
 indices = names("--indices", "Validity indices.")
 max_results = click.option("--max-results", type=int, help="The most clusterings to return. [default: 5]")
-seed = click.option(
-    "--seed", "random_state", type=int, default=0, help="Fixes every random choice. [default: 0]"
-)
+seed = click.option("--seed", "random_state", type=int, default=0, help="Fixes every random choice. [default: 0]")
 n_jobs = click.option("--n-jobs", type=int, help="Cores to use. [default: all]")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 no_rows = click.option("--no-rows", is_flag=True, help="Leave the rows of the table out of the report.")

@@ -54,9 +54,7 @@ def check_targets(paths: Iterable[Path], *inputs: str) -> None:
         except (OSError, ValueError, IndexError, zipfile.BadZipFile):
             is_free = False
         if not is_free:
-            raise InputError(
-                f"{str(path)!r} exists, and skyclust did not write it. Move it, or choose another --out."
-            )
+            raise InputError(f"{str(path)!r} exists, and skyclust did not write it. Move it, or choose another --out.")
 
 
 def write_all(writers: Mapping[Path, Writer]) -> None:

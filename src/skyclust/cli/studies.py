@@ -14,14 +14,10 @@ from skyclust.study.tables import Labelled, read_folder
 _LEADERS = 5
 
 
-def _setup(
-    given: dict[str, Any], kind: str, only: list[str] | None
-) -> tuple[list[Labelled], Path, dict[str, Any]]:
+def _setup(given: dict[str, Any], kind: str, only: list[str] | None) -> tuple[list[Labelled], Path, dict[str, Any]]:
     folder, seed = Path(given["folder"]), check_seed(given["random_state"])
     out = Path(given["out"] or f"{folder.resolve().name}-{kind}-study")
-    tables = [
-        table.cut_to(given["max_rows"], seed) for table in read_folder(folder, given["labels"], only, out)
-    ]
+    tables = [table.cut_to(given["max_rows"], seed) for table in read_folder(folder, given["labels"], only, out)]
     return tables, out, {"seed": seed, "n_jobs": given["n_jobs"]}
 
 
@@ -29,9 +25,7 @@ def _finish(rows: list[Row], shown: list[Row], out: Path, as_json: bool) -> None
     if as_json:
         say_json({"summary": rows, "folder": str(out)})
         return
-    say_table(
-        list(shown[0]), [[f"{v:.3f}" if isinstance(v, float) else v for v in row.values()] for row in shown]
-    )
+    say_table(list(shown[0]), [[f"{v:.3f}" if isinstance(v, float) else v for v in row.values()] for row in shown])
     say()
     failed = " Some runs failed: see failures.csv." if (out / "failures.csv").exists() else ""
     say(f"Wrote tables and plots to {out}.{failed}")
@@ -49,9 +43,7 @@ def choose_k(generated: bool | None, baselines: bool, as_json: bool, **given: An
     marked = [] if given["only"] else marked_tables(Path(given["folder"]))
     tables, out, settings = _setup(given, "choose-k", given["only"] or marked)
     if bool(marked) if generated is None else generated:
-        tables += [
-            table.cut_to(given["max_rows"], settings["seed"]) for table in generated_tables(settings["seed"])
-        ]
+        tables += [table.cut_to(given["max_rows"], settings["seed"]) for table in generated_tables(settings["seed"])]
     with progress("Studying") as advance:
         ranks = study_choose_k(tables, out, baselines=baselines, on_progress=advance, **settings)
 

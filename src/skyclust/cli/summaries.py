@@ -28,10 +28,7 @@ def _sizes(clustering: Clustering) -> str:
 def print_result(result: Result) -> None:
     say(result.verdict, bold=True)
     say()
-    rows = [
-        (number, one.title, _sizes(one), one.explanation.stability_word)
-        for number, one in enumerate(result, 1)
-    ]
+    rows = [(number, one.title, _sizes(one), one.explanation.stability_word) for number, one in enumerate(result, 1)]
     say_table(("#", "Clustering", "Rows", "Stability"), rows)
     say()
     for number, clustering in enumerate(result, 1):
@@ -44,9 +41,7 @@ def print_result(result: Result) -> None:
 
 
 def _cluster_document(cluster: Cluster) -> dict[str, Any]:
-    conditions = [
-        _attributes(condition, "column", "operator", "value") for condition in cluster.rule.conditions
-    ]
+    conditions = [_attributes(condition, "column", "operator", "value") for condition in cluster.rule.conditions]
     document = as_document(cluster)
     return document | {"rule": document["rule"] | {"text": str(cluster.rule), "conditions": conditions}}
 
@@ -55,13 +50,8 @@ def result_document(result: Result) -> dict[str, Any]:
     clusterings = [
         {"number": number}
         | as_document(one.explanation)
-        | _attributes(
-            one, "n_clusters", "sizes", "description", "family", "parameters", "scaling", "columns", "scores"
-        )
-        | {
-            "separation": as_document(one.explanation.columns),
-            "clusters": list(map(_cluster_document, one.clusters)),
-        }
+        | _attributes(one, "n_clusters", "sizes", "description", "family", "parameters", "scaling", "columns", "scores")
+        | {"separation": as_document(one.explanation.columns), "clusters": list(map(_cluster_document, one.clusters))}
         for number, one in enumerate(result, 1)
     ]
     counts = {"n_rows": len(result[0].labels), "n_candidates": len(result.candidates)}
@@ -76,8 +66,7 @@ def print_choice(choice: CountChoice) -> None:
         voters.setdefault(vote, []).append(name)
     counts = sorted({k for k, weight in choice.support.items() if weight >= 0.02} | {k for k in voters if k})
     rows = [
-        (k, f"{choice.support.get(k, 0):.0%}", len(voters.get(k, ())), ", ".join(voters.get(k, ())))
-        for k in counts
+        (k, f"{choice.support.get(k, 0):.0%}", len(voters.get(k, ())), ", ".join(voters.get(k, ()))) for k in counts
     ]
     say_table(("k", "Support", "Votes", f"Indices, on {choice.method}"), rows)
     say_notes([*(f"{name} abstains: {reason}." for name, reason in choice.reasons.items()), *choice.notes])
@@ -95,7 +84,5 @@ def print_scores(scores: Scores) -> None:
         better = "larger is better" if INDICES[name].direction == LARGER else "smaller is better"
         return f"undefined: {scores.reasons[name]}" if name in scores.reasons else better
 
-    say_table(
-        ("Index", "Value", ""), [(name, f"{value:.6g}", remark(name)) for name, value in scores.items()]
-    )
+    say_table(("Index", "Value", ""), [(name, f"{value:.6g}", remark(name)) for name, value in scores.items()])
     say_notes(scores.notes)

@@ -21,19 +21,14 @@ def inert(text: str) -> str:
 
 def say(line: str = "", *, bold: bool = False, to_stderr: bool = False) -> None:
     encoding = (sys.stderr if to_stderr else sys.stdout).encoding or "utf-8"
-    click.secho(
-        inert(line).encode(encoding, "backslashreplace").decode(encoding), bold=bold or None, err=to_stderr
-    )
+    click.secho(inert(line).encode(encoding, "backslashreplace").decode(encoding), bold=bold or None, err=to_stderr)
 
 
 def say_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     cells = [[inert(str(cell)) for cell in row] for row in [header, *rows]]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
-        say(
-            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(),
-            bold=not number,
-        )
+        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(), bold=not number)
 
 
 def say_notes(notes: Sequence[str]) -> None:
@@ -62,9 +57,7 @@ def say_json(document: object) -> None:
 def progress(label: str) -> Iterator[Callable[[float], None]]:
     """Yields a function that takes each share of the work as it is done, from any thread."""
     lock, done, is_hidden = Lock(), 0.0, not sys.stderr.isatty()
-    with click.progressbar(
-        length=_STEPS, label=label, file=sys.stderr, show_eta=False, hidden=is_hidden
-    ) as bar:
+    with click.progressbar(length=_STEPS, label=label, file=sys.stderr, show_eta=False, hidden=is_hidden) as bar:
 
         def advance(share: float) -> None:
             nonlocal done

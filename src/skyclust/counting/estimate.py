@@ -9,22 +9,20 @@ from skyclust.base.labels import renumber
 from skyclust.indices.agreement import contingency, normalised_mutual_information
 from skyclust.pool.pool import Judgement, Pool
 from skyclust.ranking.judging import chance_of_structure
-from skyclust.ranking.shortlist import standing
+from skyclust.ranking.shortlist import LAST_RESORT, shortlist, standing
 
-_TEMPERATURE = 0.12
+_TEMPERATURE = 0.08
 _VOTERS = 15
-_VOTER_TEMPERATURE = 0.05
+_VOTER_TEMPERATURE = 0.13
 _SAME_GROUPING = 0.5
 
 
-def support_by_count(
-    judgement: Judgement, found: Ints, counts: Sequence[int], usual: Judgement
-) -> dict[int, float]:
+def support_by_count(judgement: Judgement, found: Ints, counts: Sequence[int], usual: Judgement) -> dict[int, float]:
     """Weights that add up to 1, given each candidate's number of clusters. A k that none has gets 0.
 
     `usual` judges the pool of the usual width, on which the evidence of structure is calibrated.
     """
-    strength = np.where(judgement.telling, 0.0, -2.0) + (judgement.exactness + judgement.merit) / 2
+    strength = (judgement.exactness + judgement.merit) / 2 - LAST_RESORT * ~judgement.telling
     best = np.full(max(found.max(), *counts) + 1, -np.inf)
     np.maximum.at(best, found, strength)
     weights = np.exp((best[list(counts)] - strength.max()) / _TEMPERATURE)
@@ -42,7 +40,8 @@ def consensus(pool: Pool) -> tuple[Ints, str]:
     rows is needed. Labelings that show another grouping altogether have no vote.
     """
     labels, merit = pool.labels, standing(pool.judged())
-    voters = np.argsort(-merit, kind="stable")[:_VOTERS]
+    first = shortlist(labels, merit, 1)
+    voters = np.array(list(dict.fromkeys([*first, *np.argsort(-merit, kind="stable")[:_VOTERS]])))
     leader = labels[voters[0]]
     likeness = normalised_mutual_information(leader[None], labels[voters])[0]
     weights = np.exp((merit[voters] - merit.max()) / _VOTER_TEMPERATURE) * (likeness >= _SAME_GROUPING)

@@ -36,9 +36,7 @@ def _kmeans_ladder(space: Space, counts: Sequence[int], seed: int) -> Ints:
     starts = [seed_rows(space, max(counts), generator(seed, f"ladder {start}")) for start in range(_STARTS)]
 
     def best(count: int) -> Ints:
-        return min(
-            (kmeans(space, space.points[seeds[:count]], 100) for seeds in starts), key=lambda run: run[1]
-        )[0]
+        return min((kmeans(space, space.points[seeds[:count]], 100) for seeds in starts), key=lambda run: run[1])[0]
 
     return np.array(parallel_map(best, counts))
 

@@ -78,9 +78,7 @@ def count_votes(batch: Batch, counts: Sequence[int], indices: Sequence[Index]) -
 
 def ladder_around(space: Space, method: str, metric: Metric, counts: Sequence[int], seed: int) -> Batch:
     """The partitions with these numbers of clusters, and with one more and one fewer."""
-    rungs = sorted(
-        {count + step for count in counts for step in (-1, 0, 1)} & {*range(1, space.n_distinct() + 1)}
-    )
+    rungs = sorted({count + step for count in counts for step in (-1, 0, 1)} & {*range(1, space.n_distinct() + 1)})
     labels = ladder(space, method, rungs, seed)
     # k-means can lose a cluster, and two rungs must not have the same k.
     is_full = labels.max(axis=1) + 1 == rungs

@@ -44,9 +44,7 @@ class Described:
         values = self.values[:: len(self.values) // _ROWS_BINNED + 1]
         ordered, counts = np.sort(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0)
         places = np.maximum(counts - 1, 0) * np.array([[0.01], [0.99]])
-        tamed = np.ma.masked_invalid(
-            np.clip(values, *np.take_along_axis(ordered, places.round().astype(int), 0))
-        )
+        tamed = np.ma.masked_invalid(np.clip(values, *np.take_along_axis(ordered, places.round().astype(int), 0)))
         return tamed.mean(axis=0).filled(0.0), tamed.std(axis=0).filled(0.0)
 
 

@@ -70,25 +70,20 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
     for column in shown:
         field, cells = described.fields[column], np.ascontiguousarray(described.values[:, column])
         groups, (means, spreads) = [cells, *(cells[own] for own in members)], described.overall()
-        overall, *by_column[field.name] = profiles.summaries(
-            field, cells, groups, means[column], spreads[column]
-        )
+        overall, *by_column[field.name] = profiles.summaries(field, cells, groups, means[column], spreads[column])
         roles.append(ColumnRole(field.name, float(separations[column]), column < n_used, overall.text))
     by_cluster = [{name: own[cluster] for name, own in by_column.items()} for cluster in range(len(members))]
     names = profiles.cluster_names([described.fields[c] for c in used], separations[used], by_cluster, words)
 
     # Besides the best columns overall, each cluster's own most marked one may enter the rules.
-    marked = [
-        max(used, key=lambda c: abs(profile[described.fields[c].name].contrast)) for profile in by_cluster
-    ]
+    marked = [max(used, key=lambda c: abs(profile[described.fields[c].name].contrast)) for profile in by_cluster]
     ruling = list(dict.fromkeys([*leading, *used[:_RULE_COLUMNS], *marked]))[: 2 * _RULE_COLUMNS]
     conditions = rules.find_conditions([described.fields[c] for c in ruling], values[:, ruling], labels)
     conditions += [()] * (len(members) - len(conditions))
 
     outside = [column for column in shown if column >= n_used]
     matches = {
-        described.fields[c].name: _agreement(described.values[:, c], subject.labels[described.rows])
-        for c in outside
+        described.fields[c].name: _agreement(described.values[:, c], subject.labels[described.rows]) for c in outside
     }
     jaccards = stability(subject.space, searched_labels, subject.recipe, setting.seed)
     sizes = np.bincount(subject.labels[subject.labels >= 0])
@@ -131,16 +126,10 @@ def _agreement(values: np.ndarray, labels: Ints) -> float:
 def explain(subjects: Sequence[Subject], setting: Setting, count_rules: RuleCounter) -> list[Explanation]:
     drafts = parallel_map(lambda subject: _draft(subject, setting), subjects)
     counts = count_rules([[cluster.rule.conditions for cluster in draft.clusters] for draft in drafts])
-    first, titles, explanations = (
-        subjects[0].labels[setting.described.rows],
-        [draft.title for draft in drafts],
-        [],
-    )
+    first, titles, explanations = (subjects[0].labels[setting.described.rows], [draft.title for draft in drafts], [])
     for position, (subject, draft) in enumerate(zip(subjects, drafts, strict=True)):
         pairs = zip(draft.clusters, counts[position], strict=True)
-        clusters = tuple(
-            replace(one, rule=rules.measured_rule(one.rule.conditions, own)) for one, own in pairs
-        )
+        clusters = tuple(replace(one, rule=rules.measured_rule(one.rule.conditions, own)) for one, own in pairs)
         relation = relate(first, subject.labels[setting.described.rows]) if position else FIRST
         repeat = titles[:position].count(draft.title)
         title = f"{draft.title} (variant {repeat + 1})" if repeat else draft.title

@@ -40,22 +40,17 @@ def _number_summary(field: Field, values: Floats, mean: float, spread: float) ->
     known = np.sort(values[~np.isnan(values)])
     if not len(known):
         return Summary("blank", 0.0)
-    low, median, high = np.interp(
-        np.array([0.25, 0.5, 0.75]) * (len(known) - 1), np.arange(len(known)), known
-    ).tolist()
+    low, median, high = np.interp(np.array([0.25, 0.5, 0.75]) * (len(known) - 1), np.arange(len(known)), known).tolist()
     digits = 1 - int(np.floor(np.log10(spread or abs(median) or 1.0)))
     shown = [
-        field.text(round(value, 0 if field.kind == "date" and spread > 2 else digits))
-        for value in (median, low, high)
+        field.text(round(value, 0 if field.kind == "date" and spread > 2 else digits)) for value in (median, low, high)
     ]
     contrast = (low + 2 * median + high) / 4 - mean
     text = shown[0] if shown[1] == shown[2] else "{} ({} to {})".format(*shown)
     return Summary(text, contrast / spread if spread else 0.0, float(known.mean()), (low, median, high))
 
 
-def summaries(
-    field: Field, everyone: Floats, groups: Sequence[Floats], mean: float, spread: float
-) -> list[Summary]:
+def summaries(field: Field, everyone: Floats, groups: Sequence[Floats], mean: float, spread: float) -> list[Summary]:
     if field.kind in ("category", "boolean"):
         return _category_summaries(field, everyone, groups)
     return [_number_summary(field, values, float(mean), float(spread)) for values in groups]
@@ -85,7 +80,6 @@ def cluster_names(
         ranked.append([traits[place][1] for place in order if weights[place] >= 0.2 * weights.max()])
     names = [", ".join(traits[:2]) for traits in ranked]
     names = [
-        ", ".join(traits[:3]) if names.count(name) > 1 else name
-        for name, traits in zip(names, ranked, strict=True)
+        ", ".join(traits[:3]) if names.count(name) > 1 else name for name, traits in zip(names, ranked, strict=True)
     ]
     return [f"{name} ({number})" if names.count(name) > 1 else name for number, name in enumerate(names)]

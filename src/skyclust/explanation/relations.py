@@ -39,7 +39,6 @@ def relate(first: Ints, labels: Ints) -> Relation:
     kept = min(table.max(axis=0).sum(), table.max(axis=1).sum()) + full[-1, -1]
     if not split and not merged and min(within_first, within_own) >= _SIMILAR:
         return Relation(
-            "similar",
-            f"The groups of clustering 1, with {1 - kept / full.sum():.0%} of the rows placed otherwise.",
+            "similar", f"The groups of clustering 1, with {1 - kept / full.sum():.0%} of the rows placed otherwise."
         )
     return Relation("overlaps", "Overlaps with clustering 1, but draws its borders elsewhere.")

@@ -19,16 +19,14 @@ Conditions = tuple[Condition, ...]
 def _roundest(low: float, high: float) -> float:
     """The number with the fewest digits from `low` up to, but not at, `high`; as central as those allow."""
     coarsest = -int(np.ceil(np.log10(max(abs(low), abs(high)))))
-    rounded = (
-        round(value, digits) for digits in range(coarsest, coarsest + 17) for value in ((low + high) / 2, low)
-    )
+    rounded = (round(value, digits) for digits in range(coarsest, coarsest + 17) for value in ((low + high) / 2, low))
     return next((value for value in rounded if low <= value < high), low)
 
 
 def _conditions(field: Field, values: Floats, labels: Ints) -> list[Condition]:
     if field.kind in ("category", "boolean"):
         codes = [float(code) for code in range(len(field.levels) or 2)]
-        sets = [(code,) for code in codes]
+        sets: list[tuple[float, ...]] = [(code,) for code in codes]
         sets += [tuple(other for other in codes if other != code) for code in codes if 3 <= len(codes) <= 4]
         return [Condition(field, "in", levels) for levels in sets]
     known = np.flatnonzero(~np.isnan(values))
@@ -64,9 +62,7 @@ def _best_conjunction(holds: Floats, is_member: Floats) -> list[int]:
 
 def find_conditions(fields: Sequence[Field], values: Floats, labels: Ints) -> list[Conditions]:
     pairs = [
-        (c, column)
-        for field, column in zip(fields, values.T, strict=True)
-        for c in _conditions(field, column, labels)
+        (c, column) for field, column in zip(fields, values.T, strict=True) for c in _conditions(field, column, labels)
     ]
     if not pairs:
         return [()] * (labels.max() + 1)

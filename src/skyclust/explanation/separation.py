@@ -26,14 +26,10 @@ def leading_columns(codes: Ints, labels: Ints, separations: Floats) -> list[int]
     for worth in _WORTH_NAMING:
         if not contenders:
             break
-        joint = as_ints(
-            [np.unique(cells * 64 + codes[column] + 1, return_inverse=True)[1] for column in contenders]
-        )
+        joint = as_ints([np.unique(cells * 64 + codes[column] + 1, return_inverse=True)[1] for column in contenders])
         # Finer cells explain more by chance alone, which labels from other rows measure.
         real, chance = mutual_information(np.array([labels, np.roll(labels, len(labels) // 2)]), joint)
-        before = mutual_information(
-            np.array([labels, np.roll(labels, len(labels) // 2)]), as_ints(cells[None])
-        )[:, 0]
+        before = mutual_information(np.array([labels, np.roll(labels, len(labels) // 2)]), as_ints(cells[None]))[:, 0]
         entropy = entropies(labels[None])[0]
         gains = ratio(real - chance, entropy - chance) - ratio(before[0] - before[1], entropy - before[1])
         if gains.max() < worth:

@@ -1,6 +1,6 @@
 """Merge trees. Nodes below n are rows, and merge i makes node n + i, as in SciPy."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class Dendrogram(NamedTuple):
 
 
 @kernel
-def find_root(parents: Ints, node: int) -> int:
+def find_root(parents: Ints, node: int | np.int64) -> Any:
     while parents[node] != node:
         parents[node] = parents[parents[node]]
         node = parents[node]

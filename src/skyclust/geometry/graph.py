@@ -72,9 +72,7 @@ def smoothest_modes(graph: Graph, count: int) -> Spectrum:
     adjacency = graph.weights / (roots[graph.sources] * roots[graph.targets])
     width = count + _SPARE_VECTORS
     if n <= 3 * width:
-        values, vectors = np.linalg.eigh(
-            csr_array((adjacency, graph.targets, graph.starts), (n, n)).toarray()
-        )
+        values, vectors = np.linalg.eigh(csr_array((adjacency, graph.targets, graph.starts), (n, n)).toarray())
         return Spectrum(np.maximum(1 - values[::-1][:count], 0.0), vectors[:, ::-1][:, :count].copy())
 
     def step(scale: float, shift: float, current: Floats, previous: Floats) -> Floats:

@@ -23,9 +23,7 @@ class Peaks(NamedTuple):
 
 
 @kernel
-def _flood(
-    starts: Ints, targets: Ints, order: Ints, places: Ints, depth: Floats, uphill: Ints, out: Floats
-) -> None:
+def _flood(starts: Ints, targets: Ints, order: Ints, places: Ints, depth: Floats, uphill: Ints, out: Floats) -> None:
     n = order.size
     tops, sizes = np.empty(n, np.int32), np.empty(n, np.float64)
     for place in range(n):

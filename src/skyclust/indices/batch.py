@@ -84,9 +84,7 @@ class Batch:
     def under(self, as_nbclust: bool) -> "Batch":
         """These labelings under either set of definitions. The statistics of this class hold for both."""
         other = copy(self)
-        shared = {
-            key: value for key, value in vars(self).get("_answers", {}).items() if key[0].startswith("Batch.")
-        }
+        shared = {key: value for key, value in vars(self).get("_answers", {}).items() if key[0].startswith("Batch.")}
         vars(other).update(as_nbclust=as_nbclust, _answers=shared, _locks={})
         return other
 
@@ -123,9 +121,7 @@ class Batch:
         labels, k, points = self.labels[labeling], self.n_clusters[labeling], self.space.centred()
         squares = self.residuals(labeling, points) ** 2
         by_cluster = cluster_means(squares, labels, k) * self.sizes[labeling][:, None]
-        return Scatter(
-            cluster_means(points, labels, k), np.sqrt(squares @ np.ones(points.shape[1])), by_cluster
-        )
+        return Scatter(cluster_means(points, labels, k), np.sqrt(squares @ np.ones(points.shape[1])), by_cluster)
 
     def neighbour(self, labeling: int, step: int) -> int | None:
         """The labeling with `step` more clusters, if the batch has one."""
@@ -151,9 +147,7 @@ class Batch:
         """The distance to the nearest other row of the same cluster, and of any other cluster."""
         return self.fold_distances(SMALLEST)
 
-    def fold_distances(
-        self, how: int, floors: Floats | None = None, visit: Visitor | None = None
-    ) -> OwnAndOther:
+    def fold_distances(self, how: int, floors: Floats | None = None, visit: Visitor | None = None) -> OwnAndOther:
         """Reduce each row's distances cluster by cluster, for all labelings in one pass over the pairs.
 
         With SMALLEST, a distance to row i counts as at least `floors[labeling, i]`. `visit` sees each

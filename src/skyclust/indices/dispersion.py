@@ -45,9 +45,7 @@ def _dens(batch: Batch, labeling: int) -> float:
     # Apollonius's theorem gives the distance to the midpoint of two centres.
     to_midpoints = (radii[:, None] ** 2 + to_centres) / 2 - (gaps**2 / 4)[labels]
     sizes = batch.sizes[labeling][:, None]
-    midway, near = (
-        (cluster_means(d <= squared_reach, labels, k) * sizes).round() for d in (to_midpoints, to_centres)
-    )
+    midway, near = ((cluster_means(d <= squared_reach, labels, k) * sizes).round() for d in (to_midpoints, to_centres))
     at_centre = np.diag(near) + (np.zeros_like(near) if batch.as_nbclust else near)
     densities = ratio(midway + midway.T, np.maximum(at_centre, at_centre.T))
     return float(ratio(densities.sum() - np.trace(densities), k * (k - 1), np.nan))

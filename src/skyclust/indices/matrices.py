@@ -31,9 +31,7 @@ def _whitened(space: Space) -> Whitened:
     left, values, right = np.linalg.svd(varying / norms, full_matrices=False)
     # An offset uses up digits, and what rounding leaves must not pass for a dimension.
     rounding = (
-        1e-15
-        * np.sqrt(space.n_rows)
-        * (np.abs(space.points).max(axis=0)[np.ptp(space.points, axis=0) > 0] / norms)
+        1e-15 * np.sqrt(space.n_rows) * (np.abs(space.points).max(axis=0)[np.ptp(space.points, axis=0) > 0] / norms)
     )
     kept = values > max(1e-7, np.linalg.norm(rounding))
     lengths = np.linalg.svd(values[kept, None] * right[kept] * norms, compute_uv=False)
@@ -67,9 +65,7 @@ def scott(batch: Batch) -> Floats:
     """n log(det T / det W) (Scott and Symons, 1971). Larger is better."""
     logs = -_log_shrinkage(batch)
     if batch.as_nbclust and not np.isnan(logs).all():
-        logs += 2 * (
-            np.log(_uncentred_lengths(batch.space)).sum() - np.log(_whitened(batch.space).lengths).sum()
-        )
+        logs += 2 * (np.log(_uncentred_lengths(batch.space)).sum() - np.log(_whitened(batch.space).lengths).sum())
     return batch.space.n_rows * logs
 
 
@@ -82,9 +78,7 @@ def relative_marriot(batch: Batch) -> Floats:
 def marriot(batch: Batch) -> Floats:
     """k^2 det W (Marriott, 1971). Smaller is better."""
     with np.errstate(over="ignore"):
-        return batch.n_clusters**2 * np.exp(
-            _log_shrinkage(batch) + 2 * np.log(_whitened(batch.space).lengths).sum()
-        )
+        return batch.n_clusters**2 * np.exp(_log_shrinkage(batch) + 2 * np.log(_whitened(batch.space).lengths).sum())
 
 
 def rubin(batch: Batch) -> Floats:
@@ -137,6 +131,4 @@ def ccc(batch: Batch, labeling: int) -> float:
     unexplained = spread * (n - k) ** 2 / n * (1 + 4 / n)
     if unexplained >= 1.001:
         return np.nan
-    return float(
-        np.log(unexplained * (lengths @ lengths) / within) * np.sqrt(n * q / 2) / (1.001 - unexplained) ** 1.2
-    )
+    return float(np.log(unexplained * (lengths @ lengths) / within) * np.sqrt(n * q / 2) / (1.001 - unexplained) ** 1.2)

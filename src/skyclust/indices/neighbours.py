@@ -20,9 +20,7 @@ def cdr(batch: Batch) -> Floats:
     values = np.full(len(batch), np.nan)
     for labeling, gaps in enumerate(batch.nearest_members().own):
         if batch.sizes[labeling].min() > 1:
-            usual = (batch.per_cluster(np.add, labeling, gaps) / batch.sizes[labeling])[
-                batch.labels[labeling]
-            ]
+            usual = (batch.per_cluster(np.add, labeling, gaps) / batch.sizes[labeling])[batch.labels[labeling]]
             values[labeling] = ratio(np.abs(gaps - usual), usual)[batch.kept[labeling]].mean()
     return values
 

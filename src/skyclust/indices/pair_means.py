@@ -111,10 +111,7 @@ def hubert(batch: Batch) -> Floats:
             d_mean, q_mean = 2 * d / n**2, 2 * q / n**2
             d_norm = np.linalg.norm(d_squares / n - (d_sums / n) ** 2)
             q_norm = np.sqrt(sizes @ (q_squares / n - (q_sums / n) ** 2) ** 2)
-            top, bottom = (
-                product - d_mean * q - q_mean * d + n_pairs * d_mean * q_mean,
-                n_pairs * d_norm * q_norm,
-            )
+            top, bottom = (product - d_mean * q - q_mean * d + n_pairs * d_mean * q_mean, n_pairs * d_norm * q_norm)
         else:
             spreads = [d_squares.sum() / 2 - d * d / n_pairs, sizes @ q_squares / 2 - q * q / n_pairs]
             top, bottom = product - d * q / n_pairs, np.sqrt(np.maximum(spreads, 0.0)).prod()

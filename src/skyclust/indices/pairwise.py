@@ -9,9 +9,7 @@ from skyclust.indices.batch import Batch
 def silhouette_widths(batch: Batch) -> Floats:
     own_sum, other = batch.distance_sums()
     own = ratio(own_sum, batch.own_sizes() - 1)
-    return np.where(
-        batch.own_sizes() > 1, ratio(other - own, np.maximum(own, other)), float(batch.as_nbclust)
-    )
+    return np.where(batch.own_sizes() > 1, ratio(other - own, np.maximum(own, other)), float(batch.as_nbclust))
 
 
 def silhouette(batch: Batch) -> Floats:

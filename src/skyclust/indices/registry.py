@@ -20,16 +20,7 @@ from skyclust.indices import (
     squares,
 )
 from skyclust.indices.batch import Batch
-from skyclust.indices.rules import (
-    Curve,
-    Rule,
-    Vote,
-    first_passing,
-    jump,
-    largest_bend,
-    smallest_bend,
-    unless_nbclust,
-)
+from skyclust.indices.rules import Curve, Rule, Vote, first_passing, jump, largest_bend, smallest_bend, unless_nbclust
 
 LARGER, SMALLER = 1, -1
 Formula = Callable[[Batch], Floats]
@@ -55,9 +46,7 @@ class Index:
 
     def vote(self, curve: Curve) -> Vote:
         vote = (self.rule or (rules.largest if self.direction == LARGER else rules.smallest))(curve)
-        return (
-            vote if vote.n_clusters is not None else replace(vote, reason=vote.reason or self.undefined_when)
-        )
+        return vote if vote.n_clusters is not None else replace(vote, reason=vote.reason or self.undefined_when)
 
 
 def _decided_on(formula: Formula, rule: Rule) -> Rule:
@@ -94,9 +83,7 @@ _BY_ROWS = [
 _BY_SCATTER = [
     Index("ccc", matrices.ccc, LARGER, _NO_SPREAD),
     Index("scott", matrices.scott, LARGER, _SINGULAR, jump),
-    Index(
-        "marriot", matrices.marriot, SMALLER, _SINGULAR, _decided_on(matrices.relative_marriot, largest_bend)
-    ),
+    Index("marriot", matrices.marriot, SMALLER, _SINGULAR, _decided_on(matrices.relative_marriot, largest_bend)),
     Index("trcovw", matrices.trcovw, SMALLER, "there is only one column", jump),
     Index("tracew", squares.tracew, SMALLER, rule=largest_bend),
     Index("friedman", matrices.friedman, LARGER, _SINGULAR, jump),
@@ -144,14 +131,7 @@ _BY_STEPS = [
         first_passing(lambda batch: splits.beale_p_value(batch) - splits.BEALE_LEVEL),
         splits.beale_p_value,
     ),
-    Index(
-        "gap",
-        squares.gap,
-        LARGER,
-        "it needs a method to run",
-        first_passing(squares.gap_lead),
-        squares.gap_lead,
-    ),
+    Index("gap", squares.gap, LARGER, "it needs a method to run", first_passing(squares.gap_lead), squares.gap_lead),
 ]
 
 INDICES = {
@@ -169,29 +149,8 @@ SKYLINE_INDICES = ("silhouette", "dbcv", "dsi", "cdr", "viasckde", "calinski_har
 """The six of the published exploratory method."""
 
 NBCLUST_INDICES = (
-    *(
-        "kl",
-        "calinski_harabasz",
-        "hartigan",
-        "ccc",
-        "scott",
-        "marriot",
-        "trcovw",
-        "tracew",
-        "friedman",
-        "rubin",
-    ),
-    *(
-        "cindex",
-        "davies_bouldin",
-        "silhouette",
-        "duda",
-        "pseudot2",
-        "beale",
-        "ratkowsky",
-        "ball",
-        "ptbiserial",
-    ),
+    *("kl", "calinski_harabasz", "hartigan", "ccc", "scott", "marriot", "trcovw", "tracew", "friedman", "rubin"),
+    *("cindex", "davies_bouldin", "silhouette", "duda", "pseudot2", "beale", "ratkowsky", "ball", "ptbiserial"),
     *("frey", "mcclain", "dunn", "hubert", "sdindex", "dindex", "sdbw"),
 )
 """NbClust's usual 26. Its long list adds gap, gamma, gplus and tau."""

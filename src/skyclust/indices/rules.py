@@ -85,9 +85,7 @@ def first_passing(margin: Callable[[Batch], Floats]) -> Rule:
                 return Vote(int(counts[step]), float(curve.values[step]), step in tested[[0, -1]])
             if curve.batch.as_nbclust and np.isnan(margins[step]):
                 return Vote(None)
-        return Vote(
-            None, reason=None if np.isnan(margins[tested]).all() else "no k in the range passes its test"
-        )
+        return Vote(None, reason=None if np.isnan(margins[tested]).all() else "no k in the range passes its test")
 
     return rule
 

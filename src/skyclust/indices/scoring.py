@@ -60,9 +60,7 @@ def resolve_indices(indices: IndexLike | Iterable[IndexLike]) -> list[Index]:
 
 def check_standalone(indices: Sequence[Index]) -> None:
     if needy := [index.name for index in indices if index.needs_neighbours]:
-        raise InputError(
-            f"{quoted(needy)} compares partitions with different numbers of clusters. Use choose_k."
-        )
+        raise InputError(f"{quoted(needy)} compares partitions with different numbers of clusters. Use choose_k.")
 
 
 def _plain_values(index: Index, batch: Batch) -> Floats:
@@ -74,11 +72,7 @@ def _plain_values(index: Index, batch: Batch) -> Floats:
 
 
 def score_labelings(
-    space: Space,
-    labels: Ints,
-    indices: Sequence[Index],
-    noise: str = "penalise",
-    bandwidth: float | None = None,
+    space: Space, labels: Ints, indices: Sequence[Index], noise: str = "penalise", bandwidth: float | None = None
 ) -> Scores:
     """Score a stack of labelings. Each index gets an array with one value per labeling."""
     check_choice("noise option", noise, NOISE_MODES)

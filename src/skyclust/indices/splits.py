@@ -55,14 +55,9 @@ def _splits(batch: Batch) -> Splits:
     found = np.full((len(batch), 4), np.nan)
     for before in range(len(batch)):
         after = batch.neighbour(before, 1)
-        if after is not None and (
-            split := (_guessed_split if batch.as_nbclust else _true_split)(batch, before, after)
-        ):
+        if after is not None and (split := (_guessed_split if batch.as_nbclust else _true_split)(batch, before, after)):
             parent, children = split
-            squares = (
-                _squares(batch, before, parent),
-                sum(_squares(batch, after, child) for child in children),
-            )
+            squares = (_squares(batch, before, parent), sum(_squares(batch, after, child) for child in children))
             found[before] = *squares, batch.sizes[before][parent], batch.sizes[after][children].sum()
     return Splits(*found.T)
 
@@ -81,9 +76,7 @@ def duda(batch: Batch) -> Floats:
 def duda_critical(batch: Batch) -> Floats:
     p = batch.space.n_columns
     return (
-        1
-        - 2 / (np.pi * p)
-        - _NORMAL_SCORE * np.sqrt(2 * (1 - 8 / (np.pi**2 * p)) / (_splits(batch).parent_rows * p))
+        1 - 2 / (np.pi * p) - _NORMAL_SCORE * np.sqrt(2 * (1 - 8 / (np.pi**2 * p)) / (_splits(batch).parent_rows * p))
     )
 
 

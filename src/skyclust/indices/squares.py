@@ -28,9 +28,7 @@ def hartigan(batch: Batch) -> Floats:
 def kl(batch: Batch) -> Floats:
     """|D(k) / D(k + 1)|, where D(k) is the fall of k^(2/p) w from k - 1 to k (Krzanowski and Lai, 1988)."""
     weighted = batch.n_clusters ** (2 / batch.space.n_columns) * within_squares(batch)
-    return np.abs(
-        ratio(batch.shifted(weighted, -1) - weighted, weighted - batch.shifted(weighted, 1), np.nan)
-    )
+    return np.abs(ratio(batch.shifted(weighted, -1) - weighted, weighted - batch.shifted(weighted, 1), np.nan))
 
 
 @once

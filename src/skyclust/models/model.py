@@ -50,7 +50,7 @@ class Model:
 
 def far_from(space: Space, points: Floats) -> Bools:
     """Whether each point is much farther from every searched row than those are from each other."""
-    usual = max(np.quantile(space.core_distances(1), 0.99), 2 * space.resolution())
+    usual = max(float(np.quantile(space.core_distances(1), 0.99)), 2 * space.resolution())
     return nearest(space.points, points).distances[:, 0] > _UNUSUAL_DISTANCE * usual
 
 

@@ -34,9 +34,7 @@ class _Outcome:
 
 
 class PoolBuilder:
-    def __init__(
-        self, sample: Sample, on_progress: Callable[[float], None], most_clusters: float = np.inf
-    ) -> None:
+    def __init__(self, sample: Sample, on_progress: Callable[[float], None], most_clusters: float = np.inf) -> None:
         self._sample = sample
         self.projections: dict[str, Projection] = {}
         self.spaces: dict[str, Space] = {}
@@ -75,9 +73,7 @@ class PoolBuilder:
         for outcome in filter(None, parallel_map(run_one, jobs)):
             self._n_evaluated += len(outcome.recipes)
             self._failures += [outcome.failure] if outcome.failure else []
-            for recipe, labels, top in zip(
-                outcome.recipes, outcome.labels, outcome.labels.max(1), strict=True
-            ):
+            for recipe, labels, top in zip(outcome.recipes, outcome.labels, outcome.labels.max(1), strict=True):
                 if 1 <= top < self._most_clusters:
                     number = self._numbers.setdefault(labels.tobytes(), len(self.makers))
                     if number == len(self.makers):
@@ -97,9 +93,7 @@ class PoolBuilder:
         return _Outcome(recipes, renumber(stacked, min_size=2), failure)
 
     def pool(self) -> Pool:
-        labels = np.frombuffer(bytearray().join(self._numbers), np.int32).reshape(
-            -1, len(self._sample.features)
-        )
+        labels = np.frombuffer(bytearray().join(self._numbers), np.int32).reshape(-1, len(self._sample.features))
         return Pool(
             dict(self.projections),
             dict(self.spaces),

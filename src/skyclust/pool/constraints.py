@@ -47,16 +47,12 @@ class Constraints:
 
 
 def cluster_counts(n_clusters: int | Iterable[int], least: int) -> tuple[int, ...]:
-    listed = (
-        n_clusters if isinstance(n_clusters, Iterable) and not isinstance(n_clusters, str) else [n_clusters]
-    )
+    listed = n_clusters if isinstance(n_clusters, Iterable) and not isinstance(n_clusters, str) else [n_clusters]
     if isinstance(listed, tuple) and len(listed) == 2:
         listed = range(
             check_whole_number("n_clusters", listed[0], 1), check_whole_number("n_clusters", listed[1], 1) + 1
         )
-    counts = sorted(
-        {check_whole_number("n_clusters", count, 1) for count in islice(listed, 100 * MOST_CLUSTERS)}
-    )
+    counts = sorted({check_whole_number("n_clusters", count, 1) for count in islice(listed, 100 * MOST_CLUSTERS)})
     if counts and counts[0] > MOST_CLUSTERS:
         raise InputError(f"n_clusters starts at {counts[0]:,}, and the limit is {MOST_CLUSTERS}.")
     if not counts or counts[-1] < least:
@@ -64,9 +60,7 @@ def cluster_counts(n_clusters: int | Iterable[int], least: int) -> tuple[int, ..
     return tuple(count for count in counts if least <= count <= MOST_CLUSTERS)
 
 
-def check_constraints(
-    n_clusters: ClusterCounts, min_cluster_size: int | None, allow_noise: bool
-) -> Constraints:
+def check_constraints(n_clusters: ClusterCounts, min_cluster_size: int | None, allow_noise: bool) -> Constraints:
     counts = None if n_clusters is None else cluster_counts(n_clusters, least=2)
     size = 2 if min_cluster_size is None else check_whole_number("min_cluster_size", min_cluster_size, 1)
     return Constraints(counts, max(size, 2), bool(allow_noise))
@@ -83,6 +77,4 @@ def repair(builder: PoolBuilder, constraints: Constraints) -> None:
 
     broken = np.flatnonzero(~replace(constraints, n_clusters=None).allows(pool.labels))
     pairs = [(pool.recipes[candidate], pool.labels[candidate]) for candidate in broken]
-    builder.run(
-        [Job(recipe.family, recipe.space, partial(repaired, recipe, labels)) for recipe, labels in pairs]
-    )
+    builder.run([Job(recipe.family, recipe.space, partial(repaired, recipe, labels)) for recipe, labels in pairs])

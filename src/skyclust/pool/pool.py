@@ -86,9 +86,7 @@ class Pool:
     def home(self, candidate: int) -> Recipe:
         """The recipe that describes a candidate best: one from a view, or from the continuous columns, if any."""
         makers = self.makers[candidate]
-        narrow = [
-            recipe for recipe in makers if recipe.space.startswith(("columns", "directions", "continuous"))
-        ]
+        narrow = [recipe for recipe in makers if recipe.space.startswith(("columns", "directions", "continuous"))]
         return min(narrow or makers[:1], key=lambda recipe: not recipe.space.startswith("columns"))
 
     def made_in(self, space: str) -> Ints:

@@ -13,9 +13,7 @@ MODELS = Path(__file__).with_name("models")
 
 
 @kernel
-def _add_trees(
-    inputs: Floats, roots: Ints, traits: Ints, values: Floats, children: Ints, out: Floats
-) -> None:
+def _add_trees(inputs: Floats, roots: Ints, traits: Ints, values: Floats, children: Ints, out: Floats) -> None:
     for root in roots:
         for i in range(inputs.shape[0]):
             node = root

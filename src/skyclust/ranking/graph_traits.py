@@ -124,10 +124,7 @@ def graph_traits(space: Space, labels: Ints) -> dict[str, Floats]:
         out = np.zeros((len(labels), 3))
         _peak_traits(as_ints(labels[:, peaks[:_MOST_PEAKS]]), counts, prominence[:_MOST_PEAKS], out)
         traits |= {f"spare_peak_{scale}": out[:, 0], f"weakest_peak_{scale}": out[:, 1]}
-        traits |= {
-            f"peak_margin_{scale}": (out[:, 1] + 0.1) / (out[:, 0] + 0.1),
-            f"peaked_{scale}": out[:, 2],
-        }
+        traits |= {f"peak_margin_{scale}": (out[:, 1] + 0.1) / (out[:, 0] + 0.1), f"peaked_{scale}": out[:, 2]}
 
     values = space.spectrum(_NEIGHBOURS, _SPECTRUM).values + 1e-4
     last, following = values[np.minimum(counts, len(values)) - 1], values[np.minimum(counts, len(values) - 1)]

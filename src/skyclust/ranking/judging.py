@@ -15,7 +15,7 @@ from skyclust.table.preparation import Sample
 
 MODEL_NAMES = ("merit", "exactness", "presence")
 _WITNESSES = 5
-_ENOUGH_EVIDENCE = 0.3
+_ENOUGH_EVIDENCE = 0.35
 
 Forests = Callable[[str], Forest]
 

@@ -161,18 +161,14 @@ def shape_traits(space: Space, labels: Ints, entropy: Floats) -> dict[str, Float
     components = space.components(_DIMENSIONS)[:_ROWS]
     n, d = components.shape
     # A fixed width lets the compiler unroll the kernels. The padding has the floor variance throughout.
-    points = np.pad(
-        components / np.sqrt(components.var(axis=0).sum() + 1e-300), ((0, 0), (0, _DIMENSIONS - d))
-    )
+    points = np.pad(components / np.sqrt(components.var(axis=0).sum() + 1e-300), ((0, 0), (0, _DIMENSIONS - d)))
     out = np.zeros((len(labels), len(_SHAPE_TRAITS)))
     _shape_traits(as_floats(points), head, counts, out)
     traits = dict(zip(_SHAPE_TRAITS, out.T, strict=True))
     own, pooled = traits.pop("own_volume"), traits.pop("pooled_volume")
     whole = np.log(points.var(axis=0) + 1e-4).sum()
     traits["volume_spread"] = np.sqrt(np.maximum(traits["volume_spread"] - own**2, 0.0)) / d
-    traits["gaussian_gain"] = (
-        (whole - own) / 2 - entropy - counts * (d * (d + 3) / 2 + 1) * np.log(n) / (4 * n)
-    )
+    traits["gaussian_gain"] = (whole - own) / 2 - entropy - counts * (d * (d + 3) / 2 + 1) * np.log(n) / (4 * n)
     traits["tied_gain"] = (whole - pooled) / 2 - entropy - counts * (d + 1) * np.log(n) / (4 * n)
     traits["gain_per_bit"] = (whole - own) / (2 * entropy)
     traits["variance_ratio"] = (1 / traits["within"] - 1) / (counts - 1)

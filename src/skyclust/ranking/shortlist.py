@@ -2,36 +2,39 @@
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints
+from skyclust.base.arrays import Bools, Floats, Ints
 from skyclust.indices.agreement import adjusted_rand, normalised_mutual_information
 from skyclust.pool.pool import Judgement
 from skyclust.selection.coverage import cover
 
-_CONTENDERS = 160
-_ROWS = 1000
-_TEMPERATURE = 0.1
-_PRICE = 0.002
-NEAR_COPY = 0.9
+_CONTENDERS = 250
+_ROWS = 500
+_TEMPERATURE = 0.13
+_PRICE = 0.004
+_NEAR_COPY = 0.9
+LAST_RESORT = 3.0
+"""What puts a candidate behind all others."""
 
 
 def standing(judgement: Judgement) -> Floats:
-    """Merit, with every telling candidate ahead of every other."""
-    return judgement.merit - 2.0 * ~judgement.telling
+    return judgement.merit + 0.3 * judgement.exactness - LAST_RESORT * ~judgement.telling
 
 
 def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None) -> Ints:
-    """At most `most` candidates, the best one first, or after those in `first`."""
+    """At most `most` candidates, the safest single choice first, or after those in `first`."""
+    given = np.arange(0) if first is None else first
     contenders = np.argsort(-merit, kind="stable")[:_CONTENDERS]
-    contenders = contenders[merit[contenders] > merit.max() - 1.2]
-    given = contenders[:1] if first is None else first
+    contenders = contenders[merit[contenders] > merit.max() - LAST_RESORT / 2]
     contenders = np.concatenate([given, contenders[~np.isin(contenders, given)]])
     rows = np.ascontiguousarray(labels[contenders, :_ROWS])
-    similarity = normalised_mutual_information(rows, rows)
-    belief = np.exp((merit[contenders] - merit.max()) / _TEMPERATURE)
+    similarity = normalised_mutual_information(rows, rows).clip(0, 1)
+    # A clustering is no likelier for having been found in many slightly different forms.
+    belief = np.exp((merit[contenders] - merit.max()) / _TEMPERATURE) / (similarity**8).sum(axis=1)
 
-    def near_copies(member: int) -> np.ndarray:
+    def near_copies(member: int) -> Bools:
         own, others = labels[contenders[member]][None], labels[contenders]
         agreement = np.maximum(adjusted_rand(own, others), adjusted_rand(own, others, noise_apart=False))
-        return np.maximum(agreement, normalised_mutual_information(own, others))[0] >= NEAR_COPY
+        return np.maximum(agreement, normalised_mutual_information(own, others))[0] >= _NEAR_COPY
 
-    return contenders[cover(belief / belief.sum(), similarity, near_copies, len(given), most, _PRICE)]
+    # Cubing gives little credit for a mere resemblance.
+    return contenders[cover(belief / belief.sum(), similarity**3, near_copies, len(given), most, _PRICE)]

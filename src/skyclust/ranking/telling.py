@@ -16,7 +16,7 @@ _ROWS_PER_CELL = 8
 def _category_codes(sample: Sample) -> dict[str, Ints]:
     """Numbers with a few values count as categories, unless the table has little else."""
     is_category = sample.is_discrete if np.count_nonzero(~sample.is_discrete) >= 2 else sample.is_level
-    names, codes = np.array(sample.names, dtype=object), {}
+    names, codes = np.array(sample.names, dtype=object), dict[str, Ints]()
     for name in dict.fromkeys(names[is_category]):
         features = sample.features[:_ROWS, names == name]
         values = features.argmax(axis=1) if features.shape[1] > 1 else features[:, 0]
@@ -33,12 +33,8 @@ def _restates_categories(pool: Pool, sample: Sample) -> Bools:
     shared = mutual_information(codes[:, :_SCREENING_ROWS], labels[:, :_SCREENING_ROWS])
     leaders = np.sort(np.argsort(-shared, axis=0, kind="stable")[:2], axis=0)
     # Two columns can pin a clustering down only if each says a fair part of what it does.
-    screened = np.take_along_axis(shared, leaders, axis=0).sum(axis=0) > 0.6 * entropies(
-        labels[:, :_SCREENING_ROWS]
-    )
-    used = {
-        name: {sample.names[f] for f in projection.features} for name, projection in pool.projections.items()
-    }
+    screened = np.take_along_axis(shared, leaders, axis=0).sum(axis=0) > 0.6 * entropies(labels[:, :_SCREENING_ROWS])
+    used = {name: {sample.names[f] for f in projection.features} for name, projection in pool.projections.items()}
     for pair in np.unique(leaders[:, screened], axis=1).T:
         group = np.flatnonzero(screened & (pair == leaders.T).all(axis=1))
         for columns in (pair[:1], pair[-1:], pair):

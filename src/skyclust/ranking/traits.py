@@ -68,9 +68,7 @@ def _traits_in_spaces(pool: Pool) -> Traits:
     """Each candidate as seen from its own space, and from the main one."""
     tasks = [("own", name, pool.made_in(name)) for name in pool.spaces]
     tasks.append(("main", pool.main_space, np.setdiff1d(np.arange(len(pool)), tasks[0][2])))
-    tasks = [
-        (side, name, all_[b]) for side, name, all_ in tasks for b in blocks(len(all_), _CANDIDATES_PER_TASK)
-    ]
+    tasks = [(side, name, all_[b]) for side, name, all_ in tasks for b in blocks(len(all_), _CANDIDATES_PER_TASK)]
 
     def measure(task: tuple[str, str, Ints]) -> dict[str, Floats | float]:
         space = pool.spaces[task[1]]
@@ -108,9 +106,7 @@ def _agreement_traits(pool: Pool, counts: Floats) -> Traits:
         similar = normalised_mutual_information(labels[peers], labels[group]).T
         traits["peer_mean"][group] = similar.sum(axis=1) / (len(peers) + 2)
         traits["peer_best"][group] = np.where(group[:, None] != peers, similar, 0.0).max(axis=1)
-        traits["peer_other_space"][group] = np.where(spaces[group, None] != spaces[peers], similar, 0).max(
-            axis=1
-        )
+        traits["peer_other_space"][group] = np.where(spaces[group, None] != spaces[peers], similar, 0).max(axis=1)
     return traits
 
 
@@ -120,20 +116,14 @@ def _origin_traits(pool: Pool) -> Traits:
     covariances = [{recipe.parameters.get("covariance") for recipe in makers} for makers in pool.makers]
     traits = {"n_families": np.array(list(map(len, families)), float)}
     traits["n_spaces"] = np.array(list(map(len, spaces)), float)
-    for found, names in (
-        (families, _FAMILIES),
-        (spaces, _SPACES),
-        (covariances, ("full", "tied", "diagonal")),
-    ):
+    for found, names in ((families, _FAMILIES), (spaces, _SPACES), (covariances, ("full", "tied", "diagonal"))):
         traits |= {f"from_{name}": np.array([name in own for own in found], float) for name in names}
     return traits
 
 
 def _percentiles(values: Floats) -> Floats:
     ordered = np.sort(values)
-    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / (
-        2 * len(values)
-    )
+    return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / (2 * len(values))
 
 
 def _relative_traits(traits: Traits, names: Sequence[str]) -> Traits:

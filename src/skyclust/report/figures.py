@@ -28,15 +28,12 @@ def map_figure(explanation: Explanation, shown: Map) -> "Figure":
         figure = Figure(figsize=(9, 5.5), layout="constrained")
         axes = figure.subplots()
         if explanation.n_noise:
-            axes.scatter(
-                *shown.points[shown.labels < 0].T, s=8, color=NOISE_COLOUR, marker="x", label="noise"
-            )
+            x, y = shown.points[shown.labels < 0].T
+            axes.scatter(x, y, s=8, color=NOISE_COLOUR, marker="x", label="noise")
         for cluster in explanation.clusters:
             shape, colour = divmod(cluster.number, len(COLOURS))
-            points, marker = shown.points[shown.labels == cluster.number].T, _MARKERS[shape % len(_MARKERS)]
-            axes.scatter(
-                *points, s=14, color=COLOURS[colour], marker=marker, label=f"{cluster.number}: {cluster.name}"
-            )
+            (x, y), marker = shown.points[shown.labels == cluster.number].T, _MARKERS[shape % len(_MARKERS)]
+            axes.scatter(x, y, s=14, color=COLOURS[colour], marker=marker, label=f"{cluster.number}: {cluster.name}")
         axes.set_title(explanation.title)
         if shown.axes:
             axes.set(xlabel=shown.axes[0], ylabel=shown.axes[1])

@@ -24,8 +24,7 @@ def layout(points: Floats, labels: Ints, others: Sequence[Ints], include_rows: b
     cells = np.minimum(places * _GRID, _GRID - 1).astype(int) @ [_GRID, 1]
     crowded = np.flatnonzero(np.bincount(cells) >= _FEWEST_IN_CELL)
     commonest = [
-        [int(np.bincount(own[cells == cell] + 1).argmax()) - 1 for cell in crowded]
-        for own in (labels, *others)
+        [int(np.bincount(own[cells == cell] + 1).argmax()) - 1 for cell in crowded] for own in (labels, *others)
     ]
     x, y = (np.array(np.divmod(crowded, _GRID)) * 2 + 1) * 500 // _GRID
     return {"x": x.tolist(), "y": y.tolist(), "labels": commonest[0], "others": commonest[1:]}

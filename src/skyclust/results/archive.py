@@ -129,13 +129,8 @@ def _shortlist(document: Document) -> Shortlist:
     picks = []
     for stored in document["shortlist"]:
         candidate, model = stored["candidate"], stored["model"]
-        rule, space = (
-            from_document(Discriminant, model["discriminant"]),
-            pool.spaces[pool.home(candidate).space],
-        )
-        run.models[candidate] = Model(
-            space, pool.labels[candidate], rule, model["n_voters"], model["exceptions"]
-        )
+        rule, space = (from_document(Discriminant, model["discriminant"]), pool.spaces[pool.home(candidate).space])
+        run.models[candidate] = Model(space, pool.labels[candidate], rule, model["n_voters"], model["exceptions"])
         picks.append(Pick(candidate, as_ints(stored["labels"]), stored["numbering"]))
     indices = [INDICES[name] for name in document["indices"]]
     explanations = from_document(tuple[Explanation, ...], document["explanations"])
@@ -148,6 +143,4 @@ def read(path: str | os.PathLike[str]) -> Shortlist:
     except InputError:
         raise
     except DAMAGE as error:
-        raise InputError(
-            f"{os.fspath(path)!r} is damaged, or is not a saved skyclust result ({error})."
-        ) from error
+        raise InputError(f"{os.fspath(path)!r} is damaged, or is not a saved skyclust result ({error}).") from error

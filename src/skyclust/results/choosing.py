@@ -123,9 +123,7 @@ def _by_quality(run: Run, choice: Choice, allowed: Ints) -> Ints:
         return np.nan_to_num(choice.similarity(labels[first], labels[second]), nan=1.0)
 
     if callable(choice.select):
-        returned = choice.select(
-            np.where(np.isnan(quality), -np.inf, quality), similarity(everyone, everyone)
-        )
+        returned = choice.select(np.where(np.isnan(quality), -np.inf, quality), similarity(everyone, everyone))
         chosen = list(dict.fromkeys(np.ravel(list(returned)).tolist()))
         if not chosen or not all(type(member) is int and 0 <= member < len(allowed) for member in chosen):
             raise InputError(f"The select function must return positions from 0 to {len(allowed) - 1}.")
@@ -134,14 +132,10 @@ def _by_quality(run: Run, choice: Choice, allowed: Ints) -> Ints:
         return skyline.best(quality, choice.reduce)
     if choice.select == "top":
         relevance = quality.mean(axis=1)
-        return np.argsort(-relevance, kind="stable")[: max(1, np.count_nonzero(~np.isnan(relevance)))][
-            : choice.most
-        ]
+        return np.argsort(-relevance, kind="stable")[: max(1, np.count_nonzero(~np.isnan(relevance)))][: choice.most]
     if choice.select == "mmr":
         relevance, count = quality.mean(axis=1), choice.most or 1
-        return maximal_marginal_relevance(
-            relevance, lambda one: similarity(everyone[[one]], everyone)[0], count
-        )
+        return maximal_marginal_relevance(relevance, lambda one: similarity(everyone[[one]], everyone)[0], count)
     members = skyline.skyline(quality)
     if choice.select == "pruned":
         members = members[skyline.prune(similarity(members, members), choice.epsilon)][: choice.most]
@@ -152,7 +146,7 @@ def _candidates(run: Run, choice: Choice, allowed: Ints) -> Ints:
     if choice.uses_indices(run) or (choice.select != "coverage" and run.pool.relevance is not None):
         return allowed[_by_quality(run, choice, allowed)]
     if run.pool.judgement is None:
-        run.pool = judged(run.pool, run.data and run.data.sample, run.forests)
+        run.pool = judged(run.pool, run.data.sample if run.data else None, run.forests)
     merit = standing(run.pool.judged()) + (0.0 if choice.preference is None else choice.preference)
     liked = np.searchsorted(allowed, choice.liked) if choice.liked else None
     return allowed[shortlist(run.pool.labels[allowed], merit[allowed], choice.most or 1, liked)]

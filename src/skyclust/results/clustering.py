@@ -94,11 +94,7 @@ class Candidates(Sequence[Candidate]):
     def __getitem__(self, position: slice) -> list[Candidate]: ...
     def __getitem__(self, position: int | slice) -> Candidate | list[Candidate]:
         numbers = range(len(self))[position]
-        return (
-            Candidate(self._run, numbers)
-            if isinstance(numbers, int)
-            else [self[number] for number in numbers]
-        )
+        return Candidate(self._run, numbers) if isinstance(numbers, int) else [self[number] for number in numbers]
 
 
 @dataclass(frozen=True)
@@ -161,9 +157,7 @@ class Clustering(Candidate):
         return Prediction(self._pick.numbering[labels], confidence, unusual)
 
 
-def _details(
-    labeller: Labeller, to_main: Projection, main: Space, batch: Table
-) -> tuple[Ints, Floats, Bools]:
+def _details(labeller: Labeller, to_main: Projection, main: Space, batch: Table) -> tuple[Ints, Floats, Bools]:
     values, model = labeller.schema.values(batch), labeller.models[0]
     labels, features = labeller.label_values(values)[0], labeller.encoder.features(values)
     points = labeller.projections[0].apply(features)

@@ -16,10 +16,7 @@ _MOST_UNPACKED_BYTES = 8 * 2**30
 
 
 def write_container(path: str | os.PathLike[str], document: dict[str, Any]) -> None:
-    with (
-        replacing(path) as temporary,
-        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file,
-    ):
+    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
 
         def store(value: object) -> object:
             if isinstance(value, np.generic):

@@ -74,9 +74,7 @@ class CountChoice:
         rivals = {k: weight for k, weight in self.support.items() if k != self.n_clusters}
         second = max(rivals, key=rivals.__getitem__, default=None)
         how = "by our estimate" if self.is_estimate else f"by the majority of indices on {self.method}"
-        sentence = (
-            f"The table has {self.n_clusters} clusters, {how} ({self.support[self.n_clusters]:.0%} support)"
-        )
+        sentence = f"The table has {self.n_clusters} clusters, {how} ({self.support[self.n_clusters]:.0%} support)"
         if second is not None and rivals[second] >= 0.25 * self.support[self.n_clusters]:
             sentence += f"; the runner-up is {second} ({rivals[second]:.0%})"
         return sentence + ("; that is the edge of the range, so try a wider one." if self.at_edge else ".")

@@ -17,9 +17,7 @@ _MAPPED_ROWS, _MOST_STEPS = 3000, 60
 
 def tally_sentence(tally: Tally) -> str:
     ranked = sorted((-total, k) for k, total in tally.totals.items() if total)
-    return (
-        "Votes: " + (", ".join(f"{-total} for k = {k}" for total, k in ranked) or "none in the range") + "."
-    )
+    return "Votes: " + (", ".join(f"{-total} for k = {k}" for total, k in ranked) or "none in the range") + "."
 
 
 def method_data(name: str, tally: Tally) -> dict[str, Any]:
@@ -34,13 +32,7 @@ def method_data(name: str, tally: Tally) -> dict[str, Any]:
         for index, vote in tally.ballots.items()
     ]
     flows = [contingency(before, after)[:-1, :-1].tolist() for before, after in pairwise(steps)]
-    return {
-        "name": name,
-        "counts": tally.counts,
-        "flows": flows,
-        "indices": indices,
-        "summary": tally_sentence(tally),
-    }
+    return {"name": name, "counts": tally.counts, "flows": flows, "indices": indices, "summary": tally_sentence(tally)}
 
 
 def map_data(points: Floats, labels: Ints, include_rows: bool) -> dict[str, Any]:

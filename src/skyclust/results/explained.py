@@ -28,24 +28,18 @@ def _count_rules(run: Run, picks: Sequence[Pick], rules: Rules) -> list[Ints]:
     if run.data is None or run.data.probe.drawn is None:
         columns = dict(zip([field.name for field in described.fields], described.values.T, strict=True))
         return [count_rows(own, columns, pick.labels) for own, pick in zip(rules, picks, strict=True)]
-    by_batch = zip(
-        *[np.split(pick.labels, run.data.probe.drawn.batch_ends[:-1]) for pick in picks], strict=True
-    )
+    by_batch = zip(*[np.split(pick.labels, run.data.probe.drawn.batch_ends[:-1]) for pick in picks], strict=True)
     counted = run.data.source.map(partial(_count_in_batch, run.schema, rules), list(by_batch))
     return [np.sum(own, axis=0) for own in zip(*counted, strict=True)]
 
 
 def explanations_of(run: Run, picks: Sequence[Pick]) -> list[Explanation]:
     described = run.described()
-    if run.data is None and (
-        len(described.rows) < len(run.positions) or described.n_used < len(run.schema.fields)
-    ):
+    if run.data is None and (len(described.rows) < len(run.positions) or described.n_used < len(run.schema.fields)):
         raise InputError(
             "A saved file holds only part of this table. Pass table= to select, to explain the new choice."
         )
     recipes = [run.pool.home(pick.candidate) for pick in picks]
-    subjects = [
-        Subject(pick.labels, run.pool.spaces[r.space], r) for pick, r in zip(picks, recipes, strict=True)
-    ]
+    subjects = [Subject(pick.labels, run.pool.spaces[r.space], r) for pick, r in zip(picks, recipes, strict=True)]
     setting = Setting(described, run.rows, run.has_structure(), run.seed)
     return explain(subjects, setting, partial(_count_rules, run, picks))

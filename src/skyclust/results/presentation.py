@@ -68,18 +68,14 @@ def _packed(labels: Ints) -> str:
 
 
 def _cells(run: Run, explanations: list[Explanation], rows: Ints) -> list[tuple[str, list[str]]]:
-    names = {
-        column.name for explanation in explanations[:8] for column in explanation.columns[:_HOVER_COLUMNS]
-    }
+    names = {column.name for explanation in explanations[:8] for column in explanation.columns[:_HOVER_COLUMNS]}
     pairs = zip(run.described().fields, run.described().at(rows).T, strict=True)
 
     def short(value: float, kind: str) -> float:
         return float(f"{value:.8g}") if kind == "number" else value
 
     return [
-        (f.name, [f.text(short(v, f.kind))[:40] for v in values.tolist()])
-        for f, values in pairs
-        if f.name in names
+        (f.name, [f.text(short(v, f.kind))[:40] for v in values.tolist()]) for f, values in pairs if f.name in names
     ]
 
 
@@ -110,9 +106,7 @@ def _candidates(shortlist: Shortlist) -> Data:
 
 
 def _python_commands(shortlist: Shortlist) -> Commands:
-    return Commands(
-        f"skyclust.{'.'.join(shortlist.calls)}", lambda number: f"result.refine(like=[{number - 1}])"
-    )
+    return Commands(f"skyclust.{'.'.join(shortlist.calls)}", lambda number: f"result.refine(like=[{number - 1}])")
 
 
 def shortlist_data(shortlist: Shortlist, include_rows: bool, commands: Commands | None) -> Data:
@@ -123,9 +117,7 @@ def shortlist_data(shortlist: Shortlist, include_rows: bool, commands: Commands 
     if len(picks) < len(shortlist.picks):
         notes.append(f"This page shows the first {len(picks)} of {len(shortlist.picks)} clusterings.")
     # The last searched rows are those of small, distant groups.
-    mapped = np.unique(
-        np.r_[: min(len(run.rows), _MAPPED_ROWS - 400), max(len(run.rows) - 400, 0) : len(run.rows)]
-    )
+    mapped = np.unique(np.r_[: min(len(run.rows), _MAPPED_ROWS - 400), max(len(run.rows) - 400, 0) : len(run.rows)])
     mapped = mapped[np.unique(run.rows[mapped], return_index=True)[1]]
     rows = run.rows[mapped]
     is_packed = include_rows and len(picks) * len(run.positions) <= _MOST_LABELS
@@ -135,19 +127,12 @@ def shortlist_data(shortlist: Shortlist, include_rows: bool, commands: Commands 
     def result(position: int) -> Data:
         pick, explanation = picks[position], explanations[position]
         shown = map_of_pick(run, pick)
-        placed = layout(
-            shown.points[mapped], pick.labels[rows], [other.labels[rows] for other in picks], include_rows
-        )
+        placed = layout(shown.points[mapped], pick.labels[rows], [other.labels[rows] for other in picks], include_rows)
         if shown.axes and include_rows:
-            ends = zip(
-                shown.axes, shown.points[mapped].min(axis=0), shown.points[mapped].max(axis=0), strict=True
-            )
+            ends = zip(shown.axes, shown.points[mapped].min(axis=0), shown.points[mapped].max(axis=0), strict=True)
             placed["axes"] = [f"{name}, {low:.4g} to {high:.4g}" for name, low, high in ends]
         return {
-            **{
-                name: getattr(explanation, name)
-                for name in ("title", "n_noise", "stability", "stability_word")
-            },
+            **{name: getattr(explanation, name) for name in ("title", "n_noise", "stability", "stability_word")},
             "description": run.description(pick.candidate),
             "remarks": remarks(explanation, run.has_structure()),
             "columns": as_document(explanation.columns),

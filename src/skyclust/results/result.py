@@ -118,9 +118,7 @@ class Result(Sequence[Clustering]):
         listed = list(positions) if isinstance(positions, Iterable) else [positions]
         for position in listed:
             if check_whole_number(option, position, 0) >= len(self):
-                raise InputError(
-                    f"{option}={position} is past the end: positions run from 0 to {len(self) - 1}."
-                )
+                raise InputError(f"{option}={position} is past the end: positions run from 0 to {len(self) - 1}.")
         return list(dict.fromkeys(self._picks[position].candidate for position in listed))
 
     def save(self, path: str | os.PathLike[str]) -> None:

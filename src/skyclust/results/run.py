@@ -66,10 +66,7 @@ class Run:
 
     def description(self, candidate: int) -> str:
         recipe, n_clusters = self.pool.home(candidate), self.pool.labels[candidate].max() + 1
-        method, scaling = (
-            name_method(recipe.family, recipe.parameters),
-            self.pool.projections[recipe.space].scaling,
-        )
+        method, scaling = (name_method(recipe.family, recipe.parameters), self.pool.projections[recipe.space].scaling)
         return f"{n_clusters} clusters by {method} on {scaling} {name_columns(self.carriers(recipe.space))}"
 
     def model(self, candidate: int) -> Model:
@@ -87,9 +84,7 @@ class Run:
             # A model gives each searched row the label that it has, so none needs fitting yet.
             return self.pool.labels[list(candidates)][:, self.positions]
         if self.data is None:
-            raise InputError(
-                "This result was loaded from a file and searched a sample. Pass table= to label it."
-            )
+            raise InputError("This result was loaded from a file and searched a sample. Pass table= to label it.")
         return self.labeller(candidates).label_input(self.data)
 
     @once
@@ -112,12 +107,11 @@ class Run:
             fresh = score_labelings(self.pool.spaces[space], self.pool.labels[missing], indices)
             for index, values in zip(indices, known, strict=True):
                 reason = fresh.reasons.get(index.name)
-                values.update(
-                    {c: (value, reason) for c, value in zip(missing, fresh[index.name], strict=True)}
-                )
+                values.update({c: (value, reason) for c, value in zip(missing, fresh[index.name], strict=True)})
         scores = Scores()
         for index, values in zip(indices, known, strict=True):
             scores[index.name] = np.array([values[candidate][0] for candidate in candidates])
-            scores.reasons |= {index.name: why for c in candidates if (why := values[c][1])}
+            if why := next(filter(None, (values[candidate][1] for candidate in candidates)), None):
+                scores.reasons[index.name] = why
         scores.notes = [f"Scored on {self.pool.labels.shape[1]:,} searched rows in the space {space!r}."]
         return scores

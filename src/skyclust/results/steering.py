@@ -7,6 +7,7 @@ import numpy as np
 
 from skyclust.base.errors import InputError
 from skyclust.indices.agreement import adjusted_rand, normalised_mutual_information
+from skyclust.ranking.shortlist import LAST_RESORT
 from skyclust.results.choosing import Choice
 from skyclust.results.data import Data
 from skyclust.results.run import Run
@@ -31,15 +32,9 @@ def with_table(run: Run, table: TableLike) -> Run:
     source = as_source(table)
     ends = np.cumsum(source.map(_count_rows))
     if ends[-1] == len(run.positions):
-        spread = (
-            np.linspace(0, ends[-1] - 1, min(ends[-1], probe_size(len(run.schema.fields))))
-            .round()
-            .astype(int)
-        )
+        spread = np.linspace(0, ends[-1] - 1, min(ends[-1], probe_size(len(run.schema.fields)))).round().astype(int)
         rows = np.union1d(run.rows, spread)
-        probe = replace(
-            take_rows(source, rows, ends), drawn=Draw(rows, ends) if len(rows) < ends[-1] else None
-        )
+        probe = replace(take_rows(source, rows, ends), drawn=Draw(rows, ends) if len(rows) < ends[-1] else None)
         values, main = run.schema.values(probe), run.pool.main_space
         sample = encode_sample(run.schema, run.encoder, values[np.searchsorted(rows, run.rows)])
         if np.allclose(
@@ -49,9 +44,7 @@ def with_table(run: Run, table: TableLike) -> Run:
             1e-9 * points.std(),
         ):
             return replace(run, data=Data(source, probe, values, sample))
-    raise InputError(
-        "This is not the table that the result was made from: its rows differ, or their order does."
-    )
+    raise InputError("This is not the table that the result was made from: its rows differ, or their order does.")
 
 
 def refined(run: Run, choice: Choice, liked: Sequence[int], disliked: Sequence[int]) -> tuple[Run, Choice]:
@@ -69,12 +62,8 @@ def refined(run: Run, choice: Choice, liked: Sequence[int], disliked: Sequence[i
         if not candidates:
             return np.zeros(len(pool))
         own = pool.labels[list(candidates)]
-        return np.maximum(
-            normalised_mutual_information(own, pool.labels), adjusted_rand(own, pool.labels)
-        ).max(axis=0)
+        return np.maximum(normalised_mutual_information(own, pool.labels), adjusted_rand(own, pool.labels)).max(axis=0)
 
     disliking = likeness(disliked)
-    preference = _PULL * likeness(liked) - _PUSH * disliking**2 - 2.0 * (disliking > _TOO_ALIKE)
-    return replace(run, pool=pool, models=dict(run.models)), replace(
-        choice, preference=preference, liked=liked
-    )
+    preference = _PULL * likeness(liked) - _PUSH * disliking**2 - LAST_RESORT * (disliking > _TOO_ALIKE)
+    return replace(run, pool=pool, models=dict(run.models)), replace(choice, preference=preference, liked=liked)

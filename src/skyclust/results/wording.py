@@ -55,9 +55,7 @@ def describe_call(function: Callable[..., object], given: dict[str, Any]) -> str
     shown = []
     for name, parameter in inspect.signature(function).parameters.items():
         value = given.get(name)
-        is_default = value is parameter.default or (
-            isinstance(value, str | float) and value == parameter.default
-        )
+        is_default = value is parameter.default or (isinstance(value, str | float) and value == parameter.default)
         if name == "random_state" or (name in given and name not in _NO_EFFECT and not is_default):
             text = getattr(value, "__name__", None) or repr(value)
             shown.append(f"{name}={'...' if name == 'labelings' or ' at 0x' in text else text}")
@@ -66,23 +64,15 @@ def describe_call(function: Callable[..., object], given: dict[str, Any]) -> str
 
 def verdict(has_structure: bool, n_results: int) -> str:
     if not has_structure:
-        return (
-            "No evidence of clusters: the rows look like one population. What follows are mere segmentations."
-        )
-    others = (
-        f", and compare the {'other' if n_results == 2 else f'other {n_results - 1}'}"
-        if n_results > 1
-        else ""
-    )
+        return "No evidence of clusters: the rows look like one population. What follows are mere segmentations."
+    others = f", and compare the {'other' if n_results == 2 else f'other {n_results - 1}'}" if n_results > 1 else ""
     return f"The table has clusters. Start with clustering 1{others}."
 
 
 def remarks(explanation: Explanation, has_structure: bool) -> list[str]:
     """How a clustering relates to the first, and to the columns that took no part in it."""
     is_plain_first = explanation.relation.kind == "first" and not has_structure
-    matches = [
-        f"Matches the unused column {name!r} (AMI {ami:.2f})." for name, ami in explanation.matches.items()
-    ]
+    matches = [f"Matches the unused column {name!r} (AMI {ami:.2f})." for name, ami in explanation.matches.items()]
     return ([] if is_plain_first else [explanation.relation.text]) + matches
 
 

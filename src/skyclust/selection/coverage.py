@@ -8,12 +8,7 @@ from skyclust.base.arrays import Bools, Floats, Ints
 
 
 def cover(
-    belief: Floats,
-    similarity: Floats,
-    near_copies: Callable[[int], Bools],
-    n_given: int,
-    most: int,
-    price: float,
+    belief: Floats, similarity: Floats, near_copies: Callable[[int], Bools], n_given: int, most: int, price: float
 ) -> Ints:
     """Greedily raise the expected similarity between the truth and the nearest chosen candidate.
 
@@ -24,7 +19,7 @@ def cover(
     reached, is_open = np.zeros(len(belief)), np.ones(len(belief), dtype=bool)
     while len(chosen) < most:
         gains = np.where(is_open, np.maximum(similarity - reached, 0.0) @ belief, -np.inf)
-        if len(chosen) >= n_given and gains.max() < price:
+        if len(chosen) >= max(n_given, 1) and gains.max() < price:
             break
         chosen.append(len(chosen) if len(chosen) < n_given else int(gains.argmax()))
         reached = np.maximum(reached, similarity[chosen[-1]])

@@ -13,7 +13,7 @@ def maximal_marginal_relevance(relevance: Floats, similarity_to: Callable[[int],
     """Start with the most relevant, then add whichever best mixes relevance and mean distance to those chosen."""
     relevance = np.where(np.isnan(relevance), -np.inf, relevance)
     chosen, diversity = [int(relevance.argmax())], np.zeros(len(relevance))
-    while len(chosen) < min(count, np.count_nonzero(relevance > -np.inf)):
+    while len(chosen) < min(count, int(np.count_nonzero(relevance > -np.inf))):
         diversity += 1 - similarity_to(chosen[-1])
         worth = (1 - _WEIGHT_OF_DIVERSITY) * relevance + _WEIGHT_OF_DIVERSITY * diversity / len(chosen)
         remaining = np.setdiff1d(np.arange(len(relevance)), chosen)

@@ -37,10 +37,7 @@ def _fit_clusterer(clusterer: Any, seed: int, space: Space) -> Labelings:
         fresh.set_params(random_state=seed)
     given = clusterer.get_params(deep=False)
     settings = {name: value for name, value in given.items() if name in ("n_clusters", "n_components", "eps")}
-    yield (
-        {name: str(value) for name, value in settings.items()},
-        read_labels(fresh.fit_predict(space.points.copy())),
-    )
+    yield ({name: str(value) for name, value in settings.items()}, read_labels(fresh.fit_predict(space.points.copy())))
 
 
 def _as_found(labels: Ints, _: Space) -> Labelings:
@@ -54,21 +51,13 @@ def added_jobs(
     runs: list[tuple[str, Callable[[Space], Labelings]]] = []
     is_one = isinstance(algorithms, str) or hasattr(algorithms, "fit_predict")
     for algorithm in [algorithms] if is_one else algorithms or ():
-        if (
-            hasattr(algorithm, "fit_predict")
-            and hasattr(algorithm, "get_params")
-            and not isinstance(algorithm, type)
-        ):
+        if hasattr(algorithm, "fit_predict") and hasattr(algorithm, "get_params") and not isinstance(algorithm, type):
             runs.append((type(algorithm).__name__, partial(_fit_clusterer, algorithm, seed)))
         elif isinstance(algorithm, str) and algorithm in _BORROWED:
             runs.append((algorithm, partial(_borrowed, algorithm, seed)))
         else:
-            check_choice(
-                "algorithm (give a scikit-learn clusterer, or a name)", algorithm, [*FAMILIES, *_BORROWED]
-            )
-            runs.append(
-                (str(algorithm), partial(FAMILIES[str(algorithm)], plan=Plan(_COUNTS, MOST_CLUSTERS, seed)))
-            )
+            check_choice("algorithm (give a scikit-learn clusterer, or a name)", algorithm, [*FAMILIES, *_BORROWED])
+            runs.append((str(algorithm), partial(FAMILIES[str(algorithm)], plan=Plan(_COUNTS, MOST_CLUSTERS, seed))))
     if labelings is not None and not isinstance(labelings, Mapping):
         listed = list(labelings)
         listed = [listed] if listed and np.ndim(listed[0]) == 0 else listed  # type: ignore[list-item]
@@ -78,11 +67,6 @@ def added_jobs(
         if len(labels) != n_input_rows:
             raise InputError(f"The labeling {name!r} has {len(labels):,} labels for {n_input_rows:,} rows.")
         runs.append(
-            (
-                str(name),
-                partial(
-                    _as_found, np.unique(labels[rows], return_inverse=True)[1] - (labels[rows].min() < 0)
-                ),
-            )
+            (str(name), partial(_as_found, np.unique(labels[rows], return_inverse=True)[1] - (labels[rows].min() < 0)))
         )
     return lambda space: [Job(family, space, run) for family, run in runs]

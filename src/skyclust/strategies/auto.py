@@ -10,7 +10,7 @@ from skyclust.pool.builder import Job
 from skyclust.pool.constraints import repair
 from skyclust.pool.pool import Pool
 from skyclust.ranking.judging import has_structure, judged
-from skyclust.ranking.shortlist import shortlist, standing
+from skyclust.ranking.shortlist import LAST_RESORT, shortlist, standing
 from skyclust.strategies.families import FAMILIES
 from skyclust.strategies.nearby import jobs_near
 from skyclust.strategies.request import Findings, Request
@@ -40,7 +40,7 @@ def _deeper_jobs(pool: Pool, request: Request, round_number: int) -> list[Job]:
     reseeded = replace(request, seed=request.seed + round_number)
     if round_number % 2:
         allowed = request.constraints.allows(pool.labels)
-        leaders = shortlist(pool.labels, standing(pool.judged()) - 2.0 * ~allowed, 3)
+        leaders = shortlist(pool.labels, standing(pool.judged()) - LAST_RESORT * ~allowed, 3)
         return jobs_near(pool, leaders.tolist(), reseeded.seed)
     name = list(pool.spaces)[(round_number // 2 - 1) % len(pool.spaces)]
     families = sorted(FAMILIES, key=lambda family: family in paying_families(pool, name))
@@ -53,9 +53,7 @@ def _deepen(pool: Pool, request: Request, deadline: float, judging_time: float) 
         started = time.perf_counter()
         if started + 1.5 * judging_time > deadline:
             break
-        pool = extended(
-            pool, _deeper_jobs(pool, request, round_number), request, deadline - 1.5 * judging_time
-        )
+        pool = extended(pool, _deeper_jobs(pool, request, round_number), request, deadline - 1.5 * judging_time)
         later = n_first + np.argsort(-standing(pool.judged())[n_first:], kind="stable")
         pool = pool.subset(np.concatenate([np.arange(n_first), np.sort(later[:_MOST_LATER_CANDIDATES])]))
     return pool

@@ -38,21 +38,15 @@ def _kmeans(space: Space, seed: int, n_clusters: int, rounds: int = 300) -> Ints
 
 
 def _kmedoids(space: Space, seed: int, n_clusters: int, rounds: int = 100) -> Ints:
-    return _distances(space)[kmedoids(_distances(space), _seeds(space, seed, n_clusters), rounds)].argmin(
-        axis=0
-    )
+    return _distances(space)[kmedoids(_distances(space), _seeds(space, seed, n_clusters), rounds)].argmin(axis=0)
 
 
 def _mixture(space: Space, seed: int, n_clusters: int, rounds: int = 25) -> Ints:
     initial = renumber(_kmeans(space, seed, n_clusters)[None])
-    return gaussian_mixtures(
-        space.components(_MIXTURE_DIMENSIONS), initial, "full", floor=1e-6, rounds=rounds
-    )[0]
+    return gaussian_mixtures(space.components(_MIXTURE_DIMENSIONS), initial, "full", floor=1e-6, rounds=rounds)[0]
 
 
-def _agglomerative(
-    space: Space, seed: int, n_clusters: int, method: str = "ward", metric: str = "euclidean"
-) -> Ints:
+def _agglomerative(space: Space, seed: int, n_clusters: int, method: str = "ward", metric: str = "euclidean") -> Ints:
     return cut(linkage(space, method, metric), [n_clusters])[0]
 
 
@@ -68,9 +62,7 @@ def _from_sklearn(name: str, space: Space, **settings: Any) -> Ints:
 
 
 def _minibatch_kmeans(space: Space, seed: int, n_clusters: int, rounds: int = 100) -> Ints:
-    return _from_sklearn(
-        "MiniBatchKMeans", space, n_clusters=n_clusters, max_iter=rounds, n_init=1, random_state=seed
-    )
+    return _from_sklearn("MiniBatchKMeans", space, n_clusters=n_clusters, max_iter=rounds, n_init=1, random_state=seed)
 
 
 _ALGORITHMS: dict[str, Callable[..., Ints]] = {

@@ -133,9 +133,7 @@ def _merged_pieces(space: Space, plan: Plan) -> Labelings:
 
 def _genie(space: Space, plan: Plan) -> Labelings:
     for threshold in (0.2, 0.5):
-        for labels in cut(
-            genie(space, threshold), [count for count in plan.counts if count <= space.n_rows // 2]
-        ):
+        for labels in cut(genie(space, threshold), [count for count in plan.counts if count <= space.n_rows // 2]):
             yield {"gini_threshold": threshold}, labels
 
 
@@ -195,7 +193,7 @@ def _kmedoids(space: Space, plan: Plan) -> Labelings:
         yield {}, nearest(head.points[kmedoids(distances, seeds[:count])], space.points).rows[:, 0]
 
 
-FAMILIES: dict[str, Callable[[Space, Plan], Labelings]] = {
+FAMILIES: dict[str, Callable[..., Labelings]] = {
     "kmeans": _kmeans,
     "spectral": _spectral,
     "mixture": _mixtures,

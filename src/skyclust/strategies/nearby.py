@@ -49,10 +49,7 @@ def _moved_gaussians(labels: Ints, space: Space) -> Labelings:
     initial = renumber(attach_noise(space, labels)[None])
     for covariance in ("tied", "full"):
         points = space.components(_MIXTURE_DIMENSIONS)
-        yield (
-            {"covariance": covariance},
-            gaussian_mixtures(points, initial, covariance, floor=1e-3, rounds=10)[0],
-        )
+        yield ({"covariance": covariance}, gaussian_mixtures(points, initial, covariance, floor=1e-3, rounds=10)[0])
 
 
 def jobs_near(pool: Pool, candidates: Sequence[int], seed: int) -> list[Job]:
@@ -61,10 +58,7 @@ def jobs_near(pool: Pool, candidates: Sequence[int], seed: int) -> list[Job]:
     for candidate in candidates:
         labels, home = pool.labels[candidate], pool.recipes[candidate].space
         k = int(labels.max()) + 1
-        jobs += [
-            Job("merge", home, partial(_merges, labels)),
-            Job("split", home, partial(_splits, labels, seed)),
-        ]
+        jobs += [Job("merge", home, partial(_merges, labels)), Job("split", home, partial(_splits, labels, seed))]
         plan = Plan(tuple(range(max(2, k - 1), k + 2)), k + 2, seed)
         families = {"kmeans", "mixture", "merged_leiden", "leiden", "kmedoids", "average"}
         families |= {pool.recipes[candidate].family} & FAMILIES.keys()

@@ -25,9 +25,7 @@ STRATEGIES = {
     "paper": Strategy(paper.search, "pruned", lambda _: paper.MAX_ROWS, as_published=True),
     "autoclues": Strategy(autoclues.search, "mmr", lambda _: 1000, True, ("evaluations",)),
     "autocluster": Strategy(autocluster.search, "best", lambda _: 2000, True, ("evaluations",)),
-    "automl4clust": Strategy(
-        automl4clust.search, "best", lambda _: 2000, True, ("evaluations", "index", "optimiser")
-    ),
+    "automl4clust": Strategy(automl4clust.search, "best", lambda _: 2000, True, ("evaluations", "index", "optimiser")),
     "ml2dac": Strategy(ml2dac.search, "best", lambda _: 2000, True, ("evaluations", "warm_starts")),
     "joint": Strategy(joint.search, "top", lambda _: 2000, True, ("evaluations", "size")),
 }

@@ -27,9 +27,7 @@ def _centred(sample: Sample, projection: Projection, spread: Floats | float) -> 
 
 
 def as_given(sample: Sample, unit_length: bool = False) -> Projection:
-    return replace(
-        _select(sample, "unit-length" if unit_length else "unscaled", None), unit_length=unit_length
-    )
+    return replace(_select(sample, "unit-length" if unit_length else "unscaled", None), unit_length=unit_length)
 
 
 def standardised(sample: Sample, chosen: Bools | Ints | None = None) -> Projection:

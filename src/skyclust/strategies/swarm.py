@@ -24,17 +24,13 @@ class Swarm:
     def __init__(self, lower: Floats, upper: Floats, rng: np.random.Generator) -> None:
         self._lower, self._upper, self._rng = lower, upper, rng
         self._top_speed = 0.7 / GENERATIONS * (upper - lower)
-        self._positions = lower + (upper - lower) * sobol_points(
-            rng.integers(100, 2001), PARTICLES, len(lower)
-        )
+        self._positions = lower + (upper - lower) * sobol_points(int(rng.integers(100, 2001)), PARTICLES, len(lower))
         self._velocities = rng.uniform(-self._top_speed, self._top_speed, self._positions.shape)
         self._best, self._best_score = self._positions[0], -np.inf
 
     def inside(self) -> Floats:
         """The positions to evaluate. A particle outside the open box loses its turn."""
-        return self._positions[
-            ((self._positions > self._lower) & (self._positions < self._upper)).all(axis=1)
-        ]
+        return self._positions[((self._positions > self._lower) & (self._positions < self._upper)).all(axis=1)]
 
     def tell(self, scores: Floats) -> None:
         for position, score in zip(self.inside(), scores, strict=True):

@@ -82,10 +82,7 @@ def _hidden_direction(white: Floats, basis: Floats, rng: np.random.Generator) ->
 def _complete(white: Floats, basis: Floats, rng: np.random.Generator) -> Floats:
     """Sharpen a subspace, and widen it while it seems to lack a direction."""
     basis = _sharpen(white, basis, rng)
-    while (
-        basis.shape[1] < min(3, white.shape[1] - 1)
-        and (hidden := _hidden_direction(white, basis, rng)) is not None
-    ):
+    while basis.shape[1] < min(3, white.shape[1] - 1) and (hidden := _hidden_direction(white, basis, rng)) is not None:
         basis = _sharpen(white, np.hstack([basis, hidden]), rng)
     return basis
 
@@ -93,9 +90,7 @@ def _complete(white: Floats, basis: Floats, rng: np.random.Generator) -> Floats:
 def direction_views(sample: Sample, base: Projection, seed: int) -> list[Projection]:
     """Groups of mutually dependent directions, for views that are mixed across the columns."""
     points = base.apply(sample.features[:_ROWS])
-    axes = principal_axes(
-        points - points.mean(axis=0), min(_MOST_DIRECTIONS, len(points) // _ROWS_PER_DIRECTION)
-    )
+    axes = principal_axes(points - points.mean(axis=0), min(_MOST_DIRECTIONS, len(points) // _ROWS_PER_DIRECTION))
     if len(axes.variances) < 3:
         return []
     rng = generator(seed, "directions")
@@ -120,6 +115,4 @@ def _named_by_loadings(sample: Sample, projection: Projection) -> Projection:
     columns = standardised(sample, projection.features).apply(features)
     shares = ((columns.T @ projection.apply(features) / len(features)) ** 2).sum(axis=1)
     carriers = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares >= 0.15 * shares.max())]
-    return replace(
-        projection, columns=tuple(dict.fromkeys(sample.names[f] for f in projection.features[carriers]))
-    )
+    return replace(projection, columns=tuple(dict.fromkeys(sample.names[f] for f in projection.features[carriers])))

@@ -48,9 +48,7 @@ def family_jobs(pool: PoolBuilder | Pool, name: str, families: Iterable[str], re
         counts = [*range(2, 16), 17, 20, 25, 32]
     else:
         counts = [*range(2, 11), 12, 15, 20, 28]
-    plan = Plan(
-        tuple(sorted({*counts, *(request.constraints.n_clusters or ())})), MOST_CLUSTERS, request.seed
-    )
+    plan = Plan(tuple(sorted({*counts, *(request.constraints.n_clusters or ())})), MOST_CLUSTERS, request.seed)
     return [Job(family, name, partial(FAMILIES[family], plan=plan)) for family in families]
 
 
@@ -58,11 +56,7 @@ def jobs_for_counts(pool: Pool, counts: Sequence[int], request: Request) -> list
     """More runs at these numbers of clusters, in the spaces that hold all columns."""
     plan = Plan(tuple(counts), 0, request.seed)
     names = [name for name in pool.spaces if name in (pool.main_space, "unscaled", "continuous")]
-    return [
-        Job(family, name, partial(FAMILIES[family], plan=plan))
-        for family in (*_CORE, "ward")
-        for name in names
-    ]
+    return [Job(family, name, partial(FAMILIES[family], plan=plan)) for family in (*_CORE, "ward") for name in names]
 
 
 def new_builder(request: Request) -> PoolBuilder:
@@ -78,9 +72,7 @@ def build_pool(request: Request, deadline: float | None = None) -> PoolBuilder:
         for name, projection in found:
             builder.add_space(name, projection)
     jobs = [
-        job
-        for name in builder.spaces
-        for job in family_jobs(builder, name, paying_families(builder, name), request)
+        job for name in builder.spaces for job in family_jobs(builder, name, paying_families(builder, name), request)
     ]
     # Neighbours in this order seldom wait for the same structure, and a deadline cuts the least useful.
     order = list(FAMILIES)

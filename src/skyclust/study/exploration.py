@@ -53,15 +53,8 @@ def _variants(strategy: str) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _nearness(truths: Ints, labelings: Ints) -> Row:
     """With several true labelings, the mean over them of the best in the set."""
-    ami, ari = (
-        adjusted_mutual_information(truths, labelings),
-        adjusted_rand(truths, labelings, noise_apart=False),
-    )
-    return {
-        "ami": float(ami.max(axis=1).mean()),
-        "ari": float(ari.max(axis=1).mean()),
-        "size": len(labelings),
-    }
+    ami, ari = (adjusted_mutual_information(truths, labelings), adjusted_rand(truths, labelings, noise_apart=False))
+    return {"ami": float(ami.max(axis=1).mean()), "ari": float(ari.max(axis=1).mean()), "size": len(labelings)}
 
 
 def _evaluate(forests_for: ForestsFor | None, labelled: Labelled, strategy: str, seed: int) -> list[Row]:
@@ -77,11 +70,7 @@ def _evaluate(forests_for: ForestsFor | None, labelled: Labelled, strategy: str,
         for method, options in _variants(strategy):
             labels = np.array([pick.labels for pick in choose(run, check_selection(**defaults | options))])
             rows.append(
-                {
-                    "method": method,
-                    **_nearness(labelled.truths, labels),
-                    "seconds": time.perf_counter() - started,
-                }
+                {"method": method, **_nearness(labelled.truths, labels), "seconds": time.perf_counter() - started}
             )
         angelic = _nearness(labelled.truths[:, run.rows], run.pool.labels)
     return [*rows, {"method": f"{strategy} angelic", **angelic, "seconds": searching}]
@@ -95,8 +84,7 @@ def _add_costs(rows: list[Row]) -> None:
         for row in own:
             effort = 1 / pool_size if row["method"] in pools else row["size"] / pool_size
             row |= {
-                f"cost_{name}": weight * effort + (1 - weight) * (1 - row["ami"])
-                for name, weight in SCENARIOS.items()
+                f"cost_{name}": weight * effort + (1 - weight) * (1 - row["ami"]) for name, weight in SCENARIOS.items()
             }
 
 
@@ -118,9 +106,7 @@ def study_explore(
     for strategy in strategies:
         check_choice("strategy", strategy, STRATEGIES)
     pieces = [
-        Piece(partial(_evaluate, forests_for), table, (strategy, seed))
-        for strategy in strategies
-        for table in tables
+        Piece(partial(_evaluate, forests_for), table, (strategy, seed)) for strategy in strategies for table in tables
     ]
     rows = run_pieces(pieces, out, n_jobs, on_progress)
     _add_costs(rows)
@@ -136,8 +122,7 @@ def study_explore(
             above = (np.array([row[measure] for row in own])[:, None] > steps).sum(axis=0)
             points = zip(steps.tolist(), above.tolist(), strict=True)
             curves += [
-                {"group": group, "method": method, "curve": curve, "x": x, "tables": count}
-                for x, count in points
+                {"group": group, "method": method, "curve": curve, "x": x, "tables": count} for x, count in points
             ]
     for name, table in (("results", rows), ("summary", summary), ("curves", curves)):
         write_rows(out / f"{name}.csv", table)

@@ -66,17 +66,11 @@ def marked_tables(folder: Path) -> list[str]:
     if not (folder / "manifest.csv").is_file():
         return []
     with (folder / "manifest.csv").open(encoding="utf-8-sig", errors="replace", newline="") as manifest:
-        return [
-            row["name"] for row in csv.DictReader(manifest) if row.get("k_study") == "1" and "name" in row
-        ]
+        return [row["name"] for row in csv.DictReader(manifest) if row.get("k_study") == "1" and "name" in row]
 
 
 def _votes(labelled: Labelled, distance: str, seed: int) -> list[Row]:
-    table, rows, indices = (
-        labelled.cut_to(EXACT_ROWS, seed).table,
-        [],
-        [INDICES[name] for name in NBCLUST_INDICES],
-    )
+    table, rows, indices = (labelled.cut_to(EXACT_ROWS, seed).table, [], [INDICES[name] for name in NBCLUST_INDICES])
     compile_once()
     with threads(1):
         space = Metric(distance).space(encode_all(table, Usage(), [])[0].features)
@@ -97,33 +91,22 @@ def _votes(labelled: Labelled, distance: str, seed: int) -> list[Row]:
 
 
 def _estimate(forests_for: ForestsFor | None, labelled: Labelled, _: str, seed: int) -> list[Row]:
-    search = Search(
-        seed=seed, forests=forests_for(labelled.group, labelled.name) if forests_for else shipped_forest
-    )
+    search = Search(seed=seed, forests=forests_for(labelled.group, labelled.name) if forests_for else shipped_forest)
     compile_once()
     with threads(1):
         return [
-            {
-                ESTIMATE: estimate(
-                    in_memory(labelled.table), search, None, Voting([], Metric(), False, seed)
-                ).n_clusters
-            }
+            {ESTIMATE: estimate(in_memory(labelled.table), search, None, Voting([], Metric(), False, seed)).n_clusters}
         ]
 
 
 def _errors(runs: Sequence[Row], names: Sequence[str]) -> np.ndarray:
-    return np.abs(
-        np.array([[run[name] for name in names] for run in runs], float) - [[run["classes"]] for run in runs]
-    )
+    return np.abs(np.array([[run[name] for name in names] for run in runs], float) - [[run["classes"]] for run in runs])
 
 
 def _rank(runs: Sequence[Row], names: Sequence[str]) -> tuple[list[Row], list[Row]]:
     ranks, tests = [], []
     for (definitions, group, distance), own in grouped(runs, "definitions", "group", "distance").items():
-        errors, where = (
-            _errors(own, names),
-            {"definitions": definitions, "group": group, "distance": distance},
-        )
+        errors, where = (_errors(own, names), {"definitions": definitions, "group": group, "distance": distance})
         ranking, answered = friedman(errors), np.count_nonzero(~np.isnan(errors), axis=0)
         tests.append(
             where
@@ -137,11 +120,7 @@ def _rank(runs: Sequence[Row], names: Sequence[str]) -> tuple[list[Row], list[Ro
                 "rank": float(ranking.ranks[place]),
                 "p_against_best": float(ranking.p_against_best[place]),
             }
-            | {
-                "mean_error": float(np.nansum(errors[:, place]) / answered[place])
-                if answered[place]
-                else None
-            }
+            | {"mean_error": float(np.nansum(errors[:, place]) / answered[place]) if answered[place] else None}
             | {"exact": float((errors[:, place] == 0).mean()), "abstentions": len(own) - int(answered[place])}
             for place in np.argsort(ranking.ranks, kind="stable")
         ]
@@ -171,12 +150,7 @@ def study_choose_k(
     names = [*NBCLUST_INDICES, *(BASELINES if baselines else ())]
     ranks, tests = _rank(runs, names)
     with_baselines, _ = _rank(runs, [*NBCLUST_INDICES, *BASELINES])
-    for name, table in (
-        ("votes", runs),
-        ("ranks", ranks),
-        ("tests", tests),
-        ("ranks-with-baselines", with_baselines),
-    ):
+    for name, table in (("votes", runs), ("ranks", ranks), ("tests", tests), ("ranks-with-baselines", with_baselines)):
         write_rows(out / f"{name}.csv", table)
     for (definitions, group), own in grouped(runs, "definitions", "group").items():
         stem, where = f"{definitions}-{group.replace('/', '-')}", (definitions, group)

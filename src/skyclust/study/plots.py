@@ -30,8 +30,7 @@ def curves(path: Path, curve: str, points: Sequence[Row]) -> None:
     shown = [
         row
         for row in points
-        if "angelic" not in row["method"]
-        or (curve == "coverage" and row["method"].startswith(("auto ", "paper ")))
+        if "angelic" not in row["method"] or (curve == "coverage" and row["method"].startswith(("auto ", "paper ")))
     ]
     methods, groups = list(grouped(shown, "method")), grouped(shown, "group")
     with _figure(path, 2.2 + 4.6 * len(groups), 5) as figure:
@@ -41,9 +40,7 @@ def curves(path: Path, curve: str, points: Sequence[Row]) -> None:
             for method, line in grouped(own, "method").items():
                 style, colour = divmod(methods.index(method), len(COLOURS))
                 x, y = ([row[name] for row in line] for name in ("x", "tables"))
-                axes.step(
-                    x, y, _LINES[style % len(_LINES)], where="post", color=COLOURS[colour], label=method[0]
-                )
+                axes.step(x, y, _LINES[style % len(_LINES)], where="post", color=COLOURS[colour], label=method[0])
             measure = "best AMI" if curve == "coverage" else "number of results"
             axes.set(title=group, xlabel="x", ylabel=f"Tables with a {measure} above x")
             if curve == "minimality":
@@ -57,9 +54,7 @@ def critical_differences(path: Path, ranks: Sequence[Row], tests: Sequence[Row])
     with _figure(path, 3.4 * len(tests), 6) as figure:
         for axes, test in zip(figure.subplots(1, len(tests), squeeze=False)[0], tests, strict=True):
             own = [row for row in ranks if row["distance"] == test["distance"]]
-            axes.axvspan(
-                own[0]["rank"], own[0]["rank"] + test["critical_difference"], color=COLOURS[4], alpha=0.3
-            )
+            axes.axvspan(own[0]["rank"], own[0]["rank"] + test["critical_difference"], color=COLOURS[4], alpha=0.3)
             axes.plot([row["rank"] for row in own], [row["index"] for row in own], "o", color=COLOURS[0])
             axes.set(title=f"{test['distance']}, CD {test['critical_difference']:.2f}", xlabel="Mean rank")
             axes.invert_yaxis()
@@ -69,22 +64,15 @@ def critical_differences(path: Path, ranks: Sequence[Row], tests: Sequence[Row])
 def error_boxes(path: Path, names: Sequence[str], errors: Floats) -> None:
     with _figure(path, 11, 5) as figure:
         axes = figure.subplots()
-        axes.boxplot(
-            [column[~np.isnan(column)] for column in errors.T], tick_labels=list(names), showfliers=False
-        )
+        axes.boxplot([column[~np.isnan(column)] for column in errors.T], tick_labels=list(names), showfliers=False)
         axes.set_ylabel("|chosen k - classes|")
         axes.tick_params("x", rotation=90)
 
 
 def heat_map(path: Path, names: Sequence[str], errors_by_method: Mapping[str, Floats]) -> None:
-    means = [
-        ratio(np.nansum(own, axis=0), (~np.isnan(own)).sum(axis=0), np.nan)
-        for own in errors_by_method.values()
-    ]
+    means = [ratio(np.nansum(own, axis=0), (~np.isnan(own)).sum(axis=0), np.nan) for own in errors_by_method.values()]
     with _figure(path, 11, 5) as figure:
         axes = figure.subplots()
-        figure.colorbar(
-            axes.imshow(means, cmap="viridis_r", aspect="auto"), label="Mean |chosen k - classes|"
-        )
+        figure.colorbar(axes.imshow(means, cmap="viridis_r", aspect="auto"), label="Mean |chosen k - classes|")
         axes.set_xticks(range(len(names)), names, rotation=90)
         axes.set_yticks(range(len(means)), list(errors_by_method))

@@ -27,9 +27,7 @@ class Piece(NamedTuple):
     settings: tuple[str | int, ...]
 
     def key(self) -> str:
-        digest = hashlib.sha256(
-            repr((__version__, self.labelled.group, self.labelled.name, self.settings)).encode()
-        )
+        digest = hashlib.sha256(repr((__version__, self.labelled.group, self.labelled.name, self.settings)).encode())
         for column in (*self.labelled.table.columns.values(), self.labelled.truths):
             digest.update(column.tobytes() if isinstance(column, np.ndarray) else repr(column).encode())
         return digest.hexdigest()[:24]
@@ -58,12 +56,8 @@ def run_pieces(
     paths = [out / CACHE / f"{piece.key()}.json" for piece in pieces]
     missing = [(piece, path) for piece, path in zip(pieces, paths, strict=True) if not path.exists()]
     on_progress(1 - len(missing) / len(pieces))
-    parallel = joblib.Parallel(
-        -1 if n_jobs is None else count_threads(n_jobs), return_as="generator", batch_size=1
-    )
-    for rows, (_, path) in zip(
-        parallel(joblib.delayed(_run)(piece) for piece, _ in missing), missing, strict=True
-    ):
+    parallel = joblib.Parallel(-1 if n_jobs is None else count_threads(n_jobs), return_as="generator", batch_size=1)
+    for rows, (_, path) in zip(parallel(joblib.delayed(_run)(piece) for piece, _ in missing), missing, strict=True):
         with replacing(path) as temporary:
             temporary.write_text(json.dumps(rows))
         on_progress(1 / len(pieces))
@@ -77,13 +71,7 @@ def run_pieces(
 
 def write_rows(path: Path, rows: Sequence[Row]) -> None:
     def cell(value: object) -> object:
-        return (
-            as_inert_cell(value)
-            if isinstance(value, str)
-            else f"{value:.6g}"
-            if isinstance(value, float)
-            else value
-        )
+        return as_inert_cell(value) if isinstance(value, str) else f"{value:.6g}" if isinstance(value, float) else value
 
     if not rows:
         path.unlink(missing_ok=True)

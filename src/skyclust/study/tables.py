@@ -58,11 +58,7 @@ def read_folder(
         if label in labels:
             truths = np.array([read_labels(table.columns[column]) for column in labels])
             rest = {column: cells for column, cells in table.columns.items() if column not in labels}
-            found.append(
-                Labelled("all" if group == "." else group, name, replace(table, columns=rest), truths)
-            )
+            found.append(Labelled("all" if group == "." else group, name, replace(table, columns=rest), truths))
     if not found:
-        raise InputError(
-            f"No table in {str(folder)!r} has a column {label!r}. Name the column with --labels."
-        )
+        raise InputError(f"No table in {str(folder)!r} has a column {label!r}. Name the column with --labels.")
     return found

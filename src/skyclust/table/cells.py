@@ -15,9 +15,7 @@ _BLANKS = frozenset(
     | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
 )
-_DECORATION = re.compile(
-    r"[$€£¥₹%\s'\N{RIGHT SINGLE QUOTATION MARK}]|^(?:USD|EUR|GBP|CHF)|(?:USD|EUR|GBP|CHF)$"
-)
+_DECORATION = re.compile(r"[$€£¥₹%\s'\N{RIGHT SINGLE QUOTATION MARK}]|^(?:USD|EUR|GBP|CHF)|(?:USD|EUR|GBP|CHF)$")
 _MINUS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
 _TRUTH = dict.fromkeys(["true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui"], 1.0)
 _TRUTH |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non"], 0.0)
@@ -27,9 +25,7 @@ _TRUTH |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux",
 def _number_pattern(decimal: str) -> re.Pattern[str]:
     point, group = re.escape(decimal), "," if decimal == "." else r"\."
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})"
-    return re.compile(
-        rf"[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf(?:inity)?)", re.I | re.A
-    )
+    return re.compile(rf"[-+]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[-+]?\d+)?|inf(?:inity)?)", re.I | re.A)
 
 
 def is_blank(cell: str) -> bool:

@@ -21,9 +21,7 @@ def read_labels(given: Any) -> Ints:
             cells = parse_numbers([text.replace(",", ".") for text in texts], ".")
         else:
             cells = np.array([level_key(text) for text in texts])
-    is_noise = (
-        np.isin(cells, ["", "-1", "noise"]) if cells.dtype.kind == "U" else (cells == -1) | np.isnan(cells)
-    )
+    is_noise = np.isin(cells, ["", "-1", "noise"]) if cells.dtype.kind == "U" else (cells == -1) | np.isnan(cells)
     labels = np.full(len(cells), -1)
     labels[~is_noise] = np.unique(cells[~is_noise], return_inverse=True)[1]
     return as_ints(labels)

@@ -75,9 +75,7 @@ def table_from_rows(all_rows: list[Row], is_last: bool = True) -> Table:
 
     start = next(position for position, (_, cells) in enumerate(rows) if not is_remark(cells))
     if start:
-        notes.append(
-            f"Skipped {counted(start, 'line')} above the table, which starts on line {rows[start][0]}."
-        )
+        notes.append(f"Skipped {counted(start, 'line')} above the table, which starts on line {rows[start][0]}.")
     first, body = rows[start][1], rows[start + 1 :]
     has_header = _is_header(first, body[:_ROWS_INSPECTED], number_columns)
     if not has_header:

@@ -79,9 +79,7 @@ def prepare(
     n_levels = np.array([field.n_levels for field in schema.fields])
     rows = sample_rows(values, shuffled, n_levels, sample_size(len(n_levels)))
     if len(rows) < len(shuffled):
-        notes.append(
-            f"The search used a sample of {len(rows):,} rows. Results label all {table.n_represented:,}."
-        )
+        notes.append(f"The search used a sample of {len(rows):,} rows. Results label all {table.n_represented:,}.")
     encoder = fit_encoder(values[rows], n_levels, tame_extremes=robust)
     notes += describe_changes(table, schema, encoder, values)
     searched = np.full(len(values), -1, np.int32)

@@ -33,9 +33,7 @@ class _RowHasher:
         numbers = parse_numbers(column, self.decimal)
         words = [column[row] for row in np.flatnonzero(np.isnan(numbers)).tolist()]
         keys = {word: level_key(word) for word in set(words)}
-        codes = {
-            word: zlib.crc32(key.encode(errors="replace")) if key else np.nan for word, key in keys.items()
-        }
+        codes = {word: zlib.crc32(key.encode(errors="replace")) if key else np.nan for word, key in keys.items()}
         numbers[np.isnan(numbers)] = [codes[word] for word in words]
         return numbers
 

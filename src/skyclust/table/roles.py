@@ -18,9 +18,7 @@ from skyclust.table.table import Table, as_text
 _MOST_LEVELS = 20
 _TYPED_SHARE = 0.8
 _CELLS_INSPECTED = 300
-_ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|key|index|idx|no|nr|number|row)\.?$|^id[\W_]|^unnamed)|[a-z]I[dD]$"
-)
+_ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|index|idx|no|nr|number|row)\.?$|^id[\W_]|^unnamed)|[a-z]I[dD]$")
 
 
 def _is_identifier(name: str, numbers: Floats, share_seen: float) -> bool:
@@ -30,7 +28,7 @@ def _is_identifier(name: str, numbers: Floats, share_seen: float) -> bool:
     n_distinct = len(np.unique(numbers))
     if _ID_NAME.search(name) and n_distinct > max(_MOST_LEVELS, len(numbers) / 5):
         return True
-    return n_distinct >= 0.95 * len(numbers) and np.ptp(numbers) * share_seen < 1.05 * n_distinct
+    return n_distinct >= 0.95 * len(numbers) and float(np.ptp(numbers)) * share_seen < 1.05 * n_distinct
 
 
 def _kind_of(cells: Sequence[str]) -> str:
@@ -46,11 +44,7 @@ def _kind_of(cells: Sequence[str]) -> str:
     one_word = is_number.count(False) == 1 and len(spread) > _MOST_LEVELS
     if one_word or np.average(is_number, weights=weights) >= _TYPED_SHARE:
         return "number"
-    return (
-        "date"
-        if np.average([is_date(cell) for cell in spread], weights=weights) >= _TYPED_SHARE
-        else "category"
-    )
+    return "date" if np.average([is_date(cell) for cell in spread], weights=weights) >= _TYPED_SHARE else "category"
 
 
 def _category(name: str, cells: Sequence[str], insist: bool, notes: list[str]) -> Field | str:
@@ -72,19 +66,15 @@ def _category(name: str, cells: Sequence[str], insist: bool, notes: list[str]) -
     rare = len(counts) - len(common)
     if rare > 1:
         notes.append(f"Column {name!r} has {rare:,} rare categories, which count as one.")
-    return Field(
-        name, "category", tuple(spellings[key] for key in sorted(common if rare > 1 else counts)), rare > 1
-    )
+    return Field(name, "category", tuple(spellings[key] for key in sorted(common if rare > 1 else counts)), rare > 1)
 
 
 def _note_unread_cells(table: Table, field: Field, values: Floats, notes: list[str]) -> None:
     name, column = field.name, table.columns[field.name]
     if infinite := int(np.count_nonzero(np.abs(values) >= LARGEST)):
-        notes.append(
-            f"Column {name!r} has {counted(infinite, 'infinite or absurdly large value')}, read as missing."
-        )
+        notes.append(f"Column {name!r} has {counted(infinite, 'infinite or absurdly large value')}, read as missing.")
     if not isinstance(column, np.ndarray) and (
-        words := [row for row in np.flatnonzero(np.isnan(values)) if not is_blank(column[row])]
+        words := [row for row in np.flatnonzero(np.isnan(values)).tolist() if not is_blank(column[row])]
     ):
         notes.append(
             f"Column {name!r} holds {field.kind}s except for {len(words):,} of {len(column):,} cells "

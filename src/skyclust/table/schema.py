@@ -65,9 +65,8 @@ class Schema:
         rows = np.zeros(table.n_rows, dtype=bool)
         for name, missing in zip(self._names_in(table), np.isnan(values).T, strict=True):
             column = table.columns[name]
-            rows[missing] |= np.array(
-                [not is_blank(str(column[row])) for row in np.flatnonzero(missing)], bool
-            )
+            for row in np.flatnonzero(missing).tolist():
+                rows[row] |= not is_blank(str(column[row]))
         return rows
 
     def _names_in(self, table: Table) -> list[str]:
@@ -116,11 +115,7 @@ def fit_schema(table: Table, usage: Usage, numbers_only: bool, notes: list[str])
     if not fields:
         raise InputError(" ".join(["No usable column is left.", *(reasons or ["Every column is excluded."])]))
     notes += [f"Set aside {reason}" for reason in reasons]
-    for kind, wording in (
-        ("category", "categories"),
-        ("boolean", "yes or no"),
-        ("date", "dates, counted in days"),
-    ):
+    for kind, wording in (("category", "categories"), ("boolean", "yes or no"), ("date", "dates, counted in days")):
         if names := [used.name for used in fields if used.kind == kind]:
             notes.append(f"Read {quoted(names)} as {wording}.")
     return Schema(tuple(fields), tuple(table.columns), reader.decimal), stack(values)

@@ -37,9 +37,7 @@ class Source:
         for batch in self.read(False):
             batches.append(batch)
             if (n_rows := n_rows + batch.n_rows) > most_rows:
-                raise InputError(
-                    f"The table has more than {most_rows:,} rows, which is the limit here. Pass a sample."
-                )
+                raise InputError(f"The table has more than {most_rows:,} rows, which is the limit here. Pass a sample.")
         return concatenate(batches)
 
 

@@ -50,9 +50,7 @@ class Table:
             return column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows.tolist()]
 
         count = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
-        return replace(
-            self, columns={name: part(column) for name, column in self.columns.items()}, n_rows=count
-        )
+        return replace(self, columns={name: part(column) for name, column in self.columns.items()}, n_rows=count)
 
     def resolve(self, wanted: str | int | Iterable[str | int]) -> list[str]:
         """The names of columns given by name or by position from 0."""
@@ -66,9 +64,7 @@ class Table:
 
 
 def as_text(column: Column) -> Sequence[str]:
-    return (
-        [number_as_text(number) for number in column.tolist()] if isinstance(column, np.ndarray) else column
-    )
+    return [number_as_text(number) for number in column.tolist()] if isinstance(column, np.ndarray) else column
 
 
 def concatenate(parts: Sequence[Table]) -> Table:

@@ -46,10 +46,8 @@ def _check_gzip_ratio(path: str) -> None:
 
 def _rest_of_row(file: io.TextIOWrapper, text: str) -> str:
     """Read on to the end of a line that is outside quotes. A stray quote ends the attempt after a while."""
-    lines, quotes, length = [], text.count('"'), 0
-    while (not lines or (quotes % 2 and length < _FIRST_CHUNK)) and (
-        line := file.readline(MAX_LINE_CHARACTERS)
-    ):
+    lines, quotes, length = list[str](), text.count('"'), 0
+    while (not lines or (quotes % 2 and length < _FIRST_CHUNK)) and (line := file.readline(MAX_LINE_CHARACTERS)):
         if len(line) == MAX_LINE_CHARACTERS:
             raise InputError(f"A line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters.")
         lines.append(line)
@@ -77,14 +75,10 @@ def read_chunks(path: str, encoding: str | None) -> Iterator[Chunk]:
                 if len(following) < _FIRST_CHUNK:
                     text, following = text + following, ""
                 if "\0" in text:
-                    raise InputError(
-                        f"{path!r} holds NUL bytes, so it is no text file, or it needs --encoding."
-                    )
+                    raise InputError(f"{path!r} holds NUL bytes, so it is no text file, or it needs --encoding.")
                 yield Chunk(text, lines, not following, file.encoding)
                 lines += text.count("\n") or text.count("\r")
     except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"Cannot read {path!r} as text ({error}). Name its encoding with --encoding."
-        ) from error
+        raise InputError(f"Cannot read {path!r} as text ({error}). Name its encoding with --encoding.") from error
     except zlib.error as error:
         raise InputError(f"Cannot unpack {path!r}: {error}.") from error

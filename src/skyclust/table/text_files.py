@@ -32,9 +32,7 @@ def _find_delimiter(text: str) -> str:
 
 def _split(path: str, chunk: Chunk, delimiter: str) -> list[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    reader = csv.reader(
-        io.StringIO(chunk.text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(io.StringIO(chunk.text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         return [(chunk.lines_before + reader.line_num, cells) for cells in reader]
     except csv.Error as error:
@@ -81,9 +79,7 @@ def read_delimited(
 ) -> Iterator[Table]:
     delimiter = "\t" if delimiter == r"\t" else delimiter
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-        raise InputError(
-            f"The delimiter must be one character, and no quote or line break, not {delimiter!r}."
-        )
+        raise InputError(f"The delimiter must be one character, and no quote or line break, not {delimiter!r}.")
     chunks = read_chunks(path, encoding)
     first = next(chunks, None)
     if first is None:
@@ -94,21 +90,15 @@ def read_delimited(
         head.notes.insert(0, f"The file was read as {first.encoding}. If letters look wrong, use --encoding.")
     yield head
     # Where a comma may be the decimal mark, "1.234" is not for a plain parser to judge.
-    has_points = decimal == "." or (
-        decimal is None and not any("," in "".join(c) for c in head.columns.values())
-    )
+    has_points = decimal == "." or (decimal is None and not any("," in "".join(c) for c in head.columns.values()))
     for chunk in chunks:
         text, tail = chunk.text, ""
         if chunk.is_last and text.count('"', cut := text.rfind("\n", 0, -_DIALECT_SAMPLE) + 1) % 2 == 0:
             text, tail = text[:cut], text[cut:]
-        regular = (
-            _split_columnar(text, head, has_points and not verbatim) if tail or not chunk.is_last else None
-        )
+        regular = _split_columnar(text, head, has_points and not verbatim) if tail or not chunk.is_last else None
         if regular is not None:
             yield regular
-            chunk = chunk._replace(
-                text=tail, lines_before=chunk.lines_before + (text.count("\n") if tail else 0)
-            )
+            chunk = chunk._replace(text=tail, lines_before=chunk.lines_before + (text.count("\n") if tail else 0))
         if chunk.text:
             yield more_rows(head, _split(path, chunk, delimiter), chunk.is_last)
 
@@ -123,21 +113,13 @@ def _records(path: str, chunk: Chunk) -> list[dict[str, Any]]:
             except (ValueError, RecursionError) as error:
                 raise InputError(f"Line {number} of {path!r} is not JSON: {error}.") from error
             if not isinstance(records[-1], dict):
-                raise InputError(
-                    f"Line {number} of {path!r} is not a JSON object of column names and values."
-                )
+                raise InputError(f"Line {number} of {path!r} is not a JSON object of column names and values.")
     return records
 
 
 def read_json_lines(path: str, encoding: str | None) -> Iterator[Table]:
     def text(value: object) -> str:
-        return (
-            value
-            if isinstance(value, str)
-            else ""
-            if value is None
-            else json.dumps(value, ensure_ascii=False)
-        )
+        return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
     names: dict[str, object] = {}
     for chunk in read_chunks(path, encoding):
@@ -146,6 +128,4 @@ def read_json_lines(path: str, encoding: str | None) -> Iterator[Table]:
         check_columns(len(names))
     for chunk in read_chunks(path, encoding):
         records = _records(path, chunk)
-        yield Table(
-            {name: [text(r.get(name)) for r in records] for name in names}, len(records), delimiter=","
-        )
+        yield Table({name: [text(r.get(name)) for r in records] for name in names}, len(records), delimiter=",")

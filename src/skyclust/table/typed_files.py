@@ -24,9 +24,7 @@ def parquet_batches(path: str) -> Iterator[Iterator[Any]]:
             check_limit("rows", file.metadata.num_rows, MAX_ROWS)
             check_columns(file.metadata.num_columns)
             size = rows_per_batch(file.metadata.num_columns)
-            yield (
-                file.iter_batches(size) if file.metadata.num_rows else iter([file.schema_arrow.empty_table()])
-            )
+            yield (file.iter_batches(size) if file.metadata.num_rows else iter([file.schema_arrow.empty_table()]))
     except pa.ArrowException as error:
         raise InputError(f"Cannot read {path!r} as Parquet: {error}") from error
 

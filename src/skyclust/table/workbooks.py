@@ -23,9 +23,7 @@ def _check_size(book: zipfile.ZipFile) -> None:
                 if filled := re.findall(rb'\br="([A-Z]{1,3})(\d+)"[^>/]*>', text):
                     height = max(height, int(filled[-1][1]))
                     for letters in {letters for letters, _ in filled}:
-                        width = max(
-                            width, sum((code - 64) * 26**power for power, code in enumerate(letters[::-1]))
-                        )
+                        width = max(width, sum((code - 64) * 26**power for power, code in enumerate(letters[::-1])))
         check_limit("cells in the used range of a sheet", height * width, MAX_SHEET_CELLS)
 
 

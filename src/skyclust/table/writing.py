@@ -41,10 +41,7 @@ def write_csv(path: Path, source: Source, added: Mapping[str, np.ndarray]) -> No
             if not number:
                 writer.writerow(map(as_inert_cell, _names(list(batch.columns), added)))
             rows = slice(start, start := start + batch.n_rows)
-            columns = [
-                *map(_inert, batch.columns.values()),
-                *(values[rows].tolist() for values in added.values()),
-            ]
+            columns = [*map(_inert, batch.columns.values()), *(values[rows].tolist() for values in added.values())]
             writer.writerows(zip(*columns, strict=True))
 
 
@@ -57,8 +54,7 @@ def _arrow_batches(source: Source) -> Iterator[Any]:
     else:
         for batch in source.read(True):
             kinds = [
-                pa.float64() if isinstance(column, np.ndarray) else pa.string()
-                for column in batch.columns.values()
+                pa.float64() if isinstance(column, np.ndarray) else pa.string() for column in batch.columns.values()
             ]
             yield pa.record_batch(list(map(pa.array, batch.columns.values(), kinds)), list(batch.columns))
 

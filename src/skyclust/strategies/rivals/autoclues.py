@@ -30,9 +30,7 @@ def _columns(trial: Any, space: Space, seed: int) -> Ints:
     count = trial.suggest_int("n_features", 2, space.n_columns - 1)
     if way == "spec":
         return feature_selection.by_spec(space, count)
-    return feature_selection.by_weighted_kmeans(
-        space, count, trial.suggest_categorical("beta", (-7, 0, 7)), seed
-    )
+    return feature_selection.by_weighted_kmeans(space, count, trial.suggest_categorical("beta", (-7, 0, 7)), seed)
 
 
 def _scaled(trial: Any, points: Floats) -> tuple[str, Floats]:

@@ -27,7 +27,7 @@ def _grid(family: str, space: Space, count: int) -> list[Settings]:
         base = float(space.core_distances(max(1, int(0.3 * space.n_rows))).mean()) or 1.0
         return [{"bandwidth": base * factor} for factor in (1.0, 0.5, 0.75, 1.25, 1.5)]
     if family == "dbscan":
-        sizes = np.unique(np.linspace(1, max(space.n_rows // 30, 2), 4).astype(int)[1:]).tolist()
+        sizes = np.unique(np.linspace(2, max(space.n_rows // 30, 2), 4).astype(int)[1:]).tolist()
         radii = np.geomspace(0.1, 30, max(2, count // len(sizes))).tolist()
         return [{"eps": eps, "min_samples": size} for eps, size in product(radii, sizes)]
     variants: list[Settings] = [{}]
@@ -38,9 +38,7 @@ def _grid(family: str, space: Space, count: int) -> list[Settings]:
         others = product(("average", "complete", "single"), ("cityblock", "cosine"))
         variants += [{"method": method, "metric": metric} for method, metric in others if count >= 100]
     counts = np.unique(np.geomspace(2, 29, max(2, count // len(variants))).round().astype(int)).tolist()
-    counts = sorted(
-        {*counts, *[k for k in range(2, 30) if k not in counts][: count // len(variants) - len(counts)]}
-    )
+    counts = sorted({*counts, *[k for k in range(2, 30) if k not in counts][: count // len(variants) - len(counts)]})
     return [{"n_clusters": k} | variant for k, variant in product(counts, variants)]
 
 
@@ -78,9 +76,7 @@ def majority_vote(winners: Sequence[Ints]) -> Ints:
 def search(request: Request) -> Findings:
     trials = Trials(request, "unscaled", as_given(request.sample, request.metric == "cosine"))
     promising = nearest_stored(autocluster_features(trials.space, generator(request.seed, "meta-features")))
-    allowed = [
-        [f for f in promising["ari"] if f in promising[index]] or promising["ari"] for index in INDICES
-    ]
+    allowed = [[f for f in promising["ari"] if f in promising[index]] or promising["ari"] for index in INDICES]
     runs = list(grid_search(trials, [family for families in allowed for family in families]))
     for family, settings, labels, scores in runs:
         trials.record(family, settings, labels, scores[0])

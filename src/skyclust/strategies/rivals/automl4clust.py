@@ -53,10 +53,7 @@ def search(request: Request) -> Findings:
 
     def evaluate(trial: Any, rounds: int) -> float:
         family = trial.suggest_categorical("family", FAMILIES)
-        settings = {
-            "n_clusters": trial.suggest_int("k", 2, max(3, trials.space.n_rows // 10)),
-            "rounds": rounds,
-        }
+        settings = {"n_clusters": trial.suggest_int("k", 2, max(3, trials.space.n_rows // 10)), "rounds": rounds}
         labels = trials.labels(family, settings)
         (score,) = quality(trials.space, labels, [index])
         trials.record(family, settings, labels, score)
@@ -68,8 +65,7 @@ def search(request: Request) -> Findings:
     optimiser = Optimiser(request.seed, kind in ("random", "hyperband"), **settings)
     list(
         islice(
-            (successive_halving if kind in ("hyperband", "bohb") else _one_by_one)(optimiser, evaluate),
-            trials.budget,
+            (successive_halving if kind in ("hyperband", "bohb") else _one_by_one)(optimiser, evaluate), trials.budget
         )
     )
     return trials.findings()

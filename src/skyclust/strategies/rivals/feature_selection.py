@@ -51,9 +51,7 @@ def _best_silhouette(space: Space, columns: tuple[int, ...], seed: int) -> float
     part = Space(space.points[:, columns])
     counts = range(2, min(12, part.n_distinct()) + 1)
     labels = np.array([run_algorithm(part, "kmeans", {"n_clusters": k}, seed) for k in counts])
-    return float(
-        np.fmax.reduce(score_labelings(part, labels, [INDICES["silhouette"]])["silhouette"], initial=-1.0)
-    )
+    return float(np.fmax.reduce(score_labelings(part, labels, [INDICES["silhouette"]])["silhouette"], initial=-1.0))
 
 
 @once
@@ -68,6 +66,4 @@ def by_pearson(space: Space, threshold: float, seed: int) -> Ints:
                 kept.append(column)
         sets.add(tuple(sorted(kept)))
     largest = sorted(own for own in sets if len(own) == max(map(len, sets)))[:_SETS_COMPARED]
-    return np.array(
-        max(largest, key=lambda own: _best_silhouette(space, own, seed) if len(largest) > 1 else 0.0)
-    )
+    return np.array(max(largest, key=lambda own: _best_silhouette(space, own, seed) if len(largest) > 1 else 0.0))

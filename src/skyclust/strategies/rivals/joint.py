@@ -21,9 +21,7 @@ def interestingness(qualities: Floats, labels: Ints) -> float:
 def _slot(trial: Any, slot: int) -> tuple[str, Settings]:
     family = trial.suggest_categorical(f"family {slot}", ("kmeans", "hdbscan", "mean_shift"))
     if family == "mean_shift":
-        return family, {
-            "bandwidth": float(f"{trial.suggest_float(f'bandwidth {slot}', 0.1, 10, log=True):.2g}")
-        }
+        return family, {"bandwidth": float(f"{trial.suggest_float(f'bandwidth {slot}', 0.1, 10, log=True):.2g}")}
     name = "n_clusters" if family == "kmeans" else "min_cluster_size"
     return family, {name: trial.suggest_int(f"{name} {slot}", 2, 29)}
 

@@ -64,23 +64,12 @@ def ml2dac_features(points: Floats) -> Floats:
             points.mean(axis=0),
             ordered[n // 5 : n - n // 5].mean(axis=0),
         ),
-        *(
-            is_positive * np.exp(np.log(positive).mean(axis=0)),
-            is_positive / (1 / positive).mean(axis=0),
-            median,
-        ),
-        *(
-            1.4826 * np.median(np.abs(points - median), axis=0),
-            high - low,
-            points.std(axis=0),
-            points.var(axis=0),
-        ),
+        *(is_positive * np.exp(np.log(positive).mean(axis=0)), is_positive / (1 / positive).mean(axis=0), median),
+        *(1.4826 * np.median(np.abs(points - median), axis=0), high - low, points.std(axis=0), points.var(axis=0)),
         *(skewness, kurtosis, (n / n_values - 1) / (n - 1), correlations, np.abs(covariance[pairs])),
         np.linalg.eigvalsh(covariance),
     ]
-    summaries = [
-        summary(values) if len(values) else 0.0 for values in measures for summary in (np.mean, np.std)
-    ]
+    summaries = [summary(values) if len(values) else 0.0 for values in measures for summary in (np.mean, np.std)]
     # Jarque and Bera's test at the 5% level.
     n_normal = np.count_nonzero(n / 6 * (skewness**2 + kurtosis**2 / 4) < 5.99)
     has_outliers = (ordered[0] < low - 1.5 * (high - low)) | (ordered[-1] > high + 1.5 * (high - low))

@@ -21,10 +21,7 @@ MOST_WARM_STARTS = 25
 
 def _settings(trial: Any, family: str, space: Space) -> Settings:
     if family == "dbscan":
-        return {
-            "eps": trial.suggest_float("eps", 0.1, 1.0),
-            "min_samples": trial.suggest_int("min_samples", 2, 200),
-        }
+        return {"eps": trial.suggest_float("eps", 0.1, 1.0), "min_samples": trial.suggest_int("min_samples", 2, 200)}
     if family == "mean_shift":
         neighbours = int(round(trial.suggest_float("quantile", 0.0, 1.0), 1) * space.n_rows) or 5
         return {"bandwidth": float(space.core_distances(neighbours).mean()) or 1.0}
@@ -66,9 +63,7 @@ def advice(features: Floats, seed: int) -> tuple[str, list[Settings]]:
 def search(request: Request) -> Findings:
     trials = Trials(request, "standardised", standardised(request.sample))
     index, configurations = advice(ml2dac_features(request.sample.features), request.seed)
-    warm_starts = configurations[
-        : check_whole_number("warm_starts", request.options.get("warm_starts", 25), 1)
-    ]
+    warm_starts = configurations[: check_whole_number("warm_starts", request.options.get("warm_starts", 25), 1)]
     families = sorted({configuration["family"] for configuration in warm_starts})
     optimise(trials, families, warm_starts, lambda _, labels: index_value(trials.space, labels, index))
     return trials.findings()

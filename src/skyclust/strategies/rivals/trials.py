@@ -44,9 +44,7 @@ class Trials:
                 pass
         return np.zeros(space.n_rows, np.int32)
 
-    def record(
-        self, family: str, settings: Settings, labels: Ints, relevance: float, space: str | None = None
-    ) -> None:
+    def record(self, family: str, settings: Settings, labels: Ints, relevance: float, space: str | None = None) -> None:
         own = dict(settings)
         self.builder.run([Job(family, space or self.name, lambda _: [(own, labels)])])
         for number, makers in enumerate(self.builder.makers):
@@ -60,9 +58,7 @@ class Trials:
         self.builder.run(self.request.extra_jobs(self.name))
         repair(self.builder, self.request.constraints)
         pool = self.builder.pool()
-        return Findings(
-            replace(pool, relevance=np.array([self._relevance.get(n, np.nan) for n in range(len(pool))]))
-        )
+        return Findings(replace(pool, relevance=np.array([self._relevance.get(n, np.nan) for n in range(len(pool))])))
 
 
 class Optimiser:
@@ -71,9 +67,7 @@ class Optimiser:
     def __init__(self, seed: int, is_random: bool = False, **settings: Any) -> None:
         optuna = import_extra("optuna", "rivals")
         sampler = (
-            optuna.samplers.RandomSampler(seed)
-            if is_random
-            else optuna.samplers.TPESampler(seed=seed, **settings)
+            optuna.samplers.RandomSampler(seed) if is_random else optuna.samplers.TPESampler(seed=seed, **settings)
         )
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)

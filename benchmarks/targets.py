@@ -1,0 +1,140 @@
+"""The headline figures."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_blobs, make_moons
+from sklearn.metrics import silhouette_score
+
+import skyclust
+from benchmarks import peers
+from benchmarks.measuring import Measure, call, command, print_row, script
+from skyclust.indices.registry import NBCLUST_INDICES
+
+PENGUINS = "examples/penguins.csv"
+NBCLUST = """
+X <- as.matrix(read.csv(commandArgs(TRUE)[1])); pdf(NULL)
+cat(system.time(capture.output(NbClust::NbClust(X, min.nc=2, max.nc=30, method="ward.D2")))[["elapsed"]])
+"""
+
+
+def blobs(n, d, centres=5):
+    return make_blobs(n, d, centers=centres, cluster_std=2.0, random_state=0)
+
+
+def paper(folder, tables):
+    corners = [[0, 0], [0, 9], [9, 0], [9, 9]]
+    sets = {path.name: pd.read_csv(path).filter(regex="^x").to_numpy(float) for path in tables} or {
+        "four squares": make_blobs(1000, centers=corners, cluster_std=2, random_state=0)[0],
+        "moons": make_moons(800, noise=0.08, random_state=0)[0] * 10,
+        "blobs 600 x 7": blobs(600, 7)[0],
+    }
+    for name, X in sets.items():
+        trials = peers.paper_trials(X)
+        peers.paper_fits(X[:60], trials[:4])
+        ours, theirs = call(skyclust.explore, X, strategy="paper"), call(peers.paper_fits, X, trials)
+        print_row(f'`strategy="paper"`, {name}', ours, f"its {len(trials)} fits in scikit-learn", theirs, "100x")
+
+
+def indices(folder, tables):
+    from hdbscan import validity_index
+
+    X = blobs(5000, 10)[0]
+    stack = peers.kmeans_labelings(X)
+    for name, peer, target in (("silhouette", silhouette_score, "20x"), ("dbcv", validity_index, "10x")):
+        theirs = call(lambda peer=peer: [peer(X, labels) for labels in stack])
+        print_row(
+            f"{name} of 29 labelings, 5,000 x 10", call(skyclust.score, X, stack, [name]), peer.__name__, theirs, target
+        )
+    X, labels = blobs(20_000, 10)
+    ours, theirs = call(skyclust.score, X, labels, ["silhouette"]), call(silhouette_score, X, labels)
+    print_row("one silhouette, 20,000 x 10", ours, "silhouette_score", theirs, "3x, 500 MB")
+
+
+def search(folder, tables):
+    for n, target in ((5000, "2x"), (20_000, "10x")):
+        X = blobs(n, 10)[0]
+        print_row(f"`explore`, {n:,} x 10", call(skyclust.explore, X), "k-means sweep", call(peers.sweep, X), target)
+    print_row("`explore`, penguins", call(skyclust.explore, PENGUINS), target="1 s")
+    for budget in (0.5, 2, 10):
+        ours = call(skyclust.explore, X, time_budget=budget)
+        print_row(f"`explore`, 20,000 x 10, `time_budget={budget}`", ours, target="within 20%")
+    for name, table in (("penguins", PENGUINS), ("20,000 x 10", X)):
+        result, started = skyclust.explore(table), time.perf_counter()
+        result.report(folder / "report.html")
+        print_row(f"explanations and report, {name}", Measure(time.perf_counter() - started, 0), target="1 s")
+
+
+def counting(folder, tables):
+    X, options = blobs(2000, 10)[0], {"method": "ward.D2", "scale": False}
+    theirs = None
+    if shutil.which("Rscript"):
+        pd.DataFrame(X).to_csv(folder / "blobs.csv", index=False)
+        theirs = float(subprocess.check_output(["Rscript", "-e", NBCLUST, folder / "blobs.csv"]))
+    for definitions in ("nbclust", "published"):
+        ours = call(skyclust.choose_k, X, definitions=definitions, **options)
+        print_row(f"26 {definitions} indices, ward.D2, 2,000 x 10", ours, "NbClust", theirs, "1000x")
+    X = blobs(20_000, 10)[0]
+    print_row("26 indices, ward.D2, 20,000 x 10", call(skyclust.choose_k, X, **options), target="60 s, 4 GB")
+    ours = call(skyclust.choose_k, X, indices=[*NBCLUST_INDICES, "gamma", "gplus", "tau"], **options)
+    print_row("the same with Gamma, Gplus and Tau", ours)
+
+
+def _write_large(folder, n_rows):
+    import pyarrow as pa
+    from pyarrow import csv, parquet
+
+    centres, rng = np.random.default_rng(0).uniform(-10, 10, (8, 20)), np.random.default_rng(1)
+    schema = pa.schema([(f"x{column}", pa.float64()) for column in range(20)])
+    with (
+        parquet.ParquetWriter(folder / "large.parquet", schema) as typed,
+        csv.CSVWriter(folder / "large.csv", schema) as text,
+    ):
+        for _ in range(n_rows // 500_000):
+            batch = pa.table(
+                list((centres[rng.integers(0, 8, 500_000)] + rng.normal(0, 2, (500_000, 20))).T), schema=schema
+            )
+            typed.write_table(batch)
+            text.write_table(batch)
+
+
+def scale(folder, tables):
+    _write_large(folder, 1_000_000)
+    X, peer = np.ascontiguousarray(pd.read_parquet(folder / "large.parquet")), "k-means fits, k = 2 to 10"
+    theirs = call(peers.kmeans_labelings, X, range(2, 11))
+    print_row("`explore`, array 1,000,000 x 20", call(skyclust.explore, X), peer, theirs, "1x")
+    ours = command("explore", folder / "large.parquet", "--out", folder / "out")
+    print_row("command, Parquet 1,000,000 x 20", ours, peer, theirs, "0.4x, 30 s, 2 GB")
+    print_row(
+        "command, CSV 1,000,000 x 20", command("explore", folder / "large.csv", "--out", folder / "out"), target="45 s"
+    )
+    for name, (n, d) in (("embeddings", (5000, 768)), ("expression data", (200, 20_000))):
+        np.save(folder / "wide.npy", blobs(n, d)[0])
+        print_row(
+            f"command, {name} {n:,} x {d:,}",
+            command("explore", folder / "wide.npy", "--out", folder / "out"),
+            target="20 s",
+        )
+
+
+def ten_million(folder, tables):
+    _write_large(folder, 10_000_000)
+    for kind in ("parquet", "csv"):
+        ours = command("explore", folder / f"large.{kind}", "--out", folder / "out")
+        print_row(f"command, {kind} 10,000,000 x 20", ours, target="10 times the time, 2 GB")
+
+
+def startup(folder, tables):
+    print_row("`skyclust --help`", command("--help"), target="0.3 s")
+    words = ("explore", PENGUINS, "--out", folder / "out")
+    ours, theirs = min(command(*words) for _ in range(3)), min(script(peers.SWEEP_SCRIPT, PENGUINS) for _ in range(3))
+    print_row("command, penguins with report", ours, "a sweep script", theirs, "0.67x")
+    first = command(*words, environment=os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")})
+    print_row("compiling on the first run", first._replace(seconds=first.seconds - ours.seconds), target="20 s")
+
+
+GROUPS = {group.__name__: group for group in (startup, paper, indices, search, counting, scale, ten_million)}

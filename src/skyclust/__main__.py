@@ -1,0 +1,3 @@
+from skyclust.cli.main import main
+
+main(prog_name="skyclust")

@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import skyclust
+from skyclust.cli.main import main
+from tests.tables import PENGUINS, blobs
+
+
+@pytest.fixture(scope="session")
+def _penguins():
+    return pd.read_csv(PENGUINS)
+
+
+@pytest.fixture
+def penguins(_penguins):
+    return _penguins.copy()
+
+
+@pytest.fixture(scope="session")
+def penguin_result():
+    return skyclust.explore(PENGUINS, exclude=["species"])
+
+
+@pytest.fixture(scope="session")
+def three_blobs():
+    return blobs(240, 3, 3)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run the command in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*words, status=0):
+        outcome = CliRunner().invoke(
+            main, [str(Path(w)) if isinstance(w, Path) else str(w) for w in words], catch_exceptions=False
+        )
+        assert outcome.exit_code == status, outcome.output
+        return outcome
+
+    return invoke

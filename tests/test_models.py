@@ -1,0 +1,115 @@
+"""Labelling new rows, and saving."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import make_moons
+from sklearn.metrics import adjusted_rand_score
+
+import skyclust
+from tests.tables import PENGUINS, all_labels, blobs
+
+VERSION_1 = Path(__file__).parent / "saved" / "version-1.skyclust"
+
+
+@pytest.mark.parametrize("options", [{}, {"strategy": "paper"}, {"select": "mmr", "max_results": 8}], ids=str)
+@pytest.mark.parametrize("n_rows", [300, 3000])
+def test_predict_gives_the_labels_also_after_loading(n_rows, options, tmp_path):
+    X = blobs(n_rows, 4, 4, gap=4)[0].round(1)
+    X[::17, 1] = np.nan
+    result = skyclust.explore(X, **options)
+    result.save(tmp_path / "run.skyclust")
+    loaded = skyclust.load(tmp_path / "run.skyclust")
+    for one, again in zip(result, loaded, strict=True):
+        assert (one.predict(X) == one.labels).all() and (again.predict(X) == one.labels).all()
+        assert (again.labels == one.labels).all() and again.explanation == one.explanation
+        assert again.description == one.description
+    assert loaded.notes == result.notes and loaded.html() == result.html()
+
+
+def test_predict_does_not_depend_on_batching(penguin_result, penguins):
+    singly = np.hstack([penguin_result.predict(penguins[row : row + 1]) for row in range(0, 344, 3)])
+    assert (singly == all_labels(penguin_result)[:, ::3]).all()
+
+
+def test_a_shape_extends_to_new_rows():
+    (X, _), (new, truth) = (make_moons(400, noise=0.05, random_state=seed) for seed in range(2))
+    assert adjusted_rand_score(truth, skyclust.explore(X)[0].predict(new)) > 0.98
+
+
+def test_new_tables_may_have_other_columns_but_not_lack_one(penguin_result, penguins):
+    changed = penguins.iloc[:, ::-1].drop(columns="species").assign(remark="new")
+    assert (penguin_result.predict(changed) == all_labels(penguin_result)).all()
+    with pytest.raises(skyclust.InputError, match="lacks 1 needed column: 'body_mass_g'"):
+        penguin_result[0].predict(penguins.drop(columns="body_mass_g"))
+
+
+def test_details_flag_rows_unlike_anything_seen(penguin_result, penguins):
+    new = penguins.iloc[[0, 1, 2, 4]].reset_index(drop=True)
+    new.loc[1, "island"], new.loc[2, "body_mass_g"], new.loc[3, "flipper_length_mm"] = "Atlantis", 40_000, 330
+    details = penguin_result[0].predict_details(new)
+    assert details.unusual.tolist() == [False, True, True, True] and details.confidence[0] > 0.9
+    assert (details.labels == penguin_result[0].predict(new)).all()
+
+
+def test_confidence_falls_between_clusters():
+    X, truth = blobs(400, 2, 2, gap=5)
+    centres = np.array([X[truth == label].mean(axis=0) for label in range(2)])
+    confidence = skyclust.explore(X, n_clusters=2)[0].predict_details(np.linspace(*centres, 41)).confidence
+    assert confidence[[0, -1]].min() > 0.99 and confidence[15:26].min() < 0.8
+
+
+def test_a_loaded_result_selects_again(penguin_result, tmp_path):
+    penguin_result.save(tmp_path / "run.skyclust")
+    ours, again = (result.select("mmr") for result in (penguin_result, skyclust.load(tmp_path / "run.skyclust")))
+    assert (all_labels(ours) == all_labels(again)).all() and ours[1].title == again[1].title
+
+
+def test_a_version_1_file_opens_whole():
+    result = skyclust.load(VERSION_1)
+    assert (result.predict(PENGUINS) == all_labels(result)).all()
+    assert result[0].title in result.html() and result.has_structure and len(result.candidates) > 100
+    assert len(result.select("best", indices=["silhouette"])) == 1
+    assert len(result.refine(like=0, table=PENGUINS)) > 1
+
+
+def rewritten(target, change):
+    with zipfile.ZipFile(VERSION_1) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            new.writestr(name, json.dumps(change(json.loads(content))) if name.endswith(".json") else content)
+    return target
+
+
+def test_a_newer_or_damaged_file_is_named_as_such(tmp_path):
+    with pytest.raises(skyclust.InputError, match="newer skyclust"):
+        skyclust.load(rewritten(tmp_path / "new", lambda document: document | {"format_version": 2}))
+    whole = VERSION_1.read_bytes()
+    damaged = [rewritten(tmp_path / "lacking", lambda document: document | {"pool": {}}), PENGUINS]
+    for name, content in (("cut", whole[:5000]), ("empty", b""), ("flipped", whole[:9000] + bytes(64) + whole[9064:])):
+        (tmp_path / name).write_bytes(content)
+        damaged.append(tmp_path / name)
+    for path in damaged:
+        with pytest.raises(skyclust.InputError, match="damaged, or is not a saved"):
+            skyclust.load(path)
+
+
+def test_the_archive_is_only_json_and_plain_arrays():
+    with zipfile.ZipFile(VERSION_1) as archive:
+        arrays = [
+            np.load(archive.open(name), allow_pickle=False) for name in archive.namelist() if name != "skyclust.json"
+        ]
+    assert {array.dtype.kind for array in arrays} <= set("bif")
+
+
+def test_saving_never_overwrites_the_input(tmp_path):
+    table = tmp_path / "birds.csv"
+    table.write_bytes(PENGUINS.read_bytes())
+    result = skyclust.explore(table)
+    for write in (result.save, result.report, skyclust.choose_k(table).report):
+        with pytest.raises(skyclust.InputError, match="is an input"):
+            write(table)
+    assert table.read_bytes() == PENGUINS.read_bytes()

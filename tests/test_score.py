@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from sklearn import metrics
+
+import skyclust
+from skyclust.indices.agreement import adjusted_mutual_information, adjusted_rand
+from skyclust.indices.registry import INDICES
+from tests.tables import PENGUINS, blobs
+
+STANDALONE = [name for name, index in INDICES.items() if not index.needs_neighbours]
+
+
+def noisy_labels(seed, n=90):
+    rng = np.random.default_rng(seed)
+    X, labels = blobs(n, 3, 4, seed, gap=3)
+    return X, np.where(rng.random(n) < 0.15, -1, labels)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_index_ignores_cluster_numbering(seed):
+    X, labels = noisy_labels(seed)
+    renamed = np.where(labels < 0, -1, np.random.default_rng(seed).permutation(50)[labels])
+    assert skyclust.score(X, renamed, STANDALONE) == pytest.approx(skyclust.score(X, labels, STANDALONE))
+
+
+def test_a_stack_of_labelings_scores_as_each_alone():
+    X, first = noisy_labels(0)
+    stack = np.array([first, noisy_labels(1)[1] % 2, np.arange(len(X)) % 7])
+    together = skyclust.score(X, stack, STANDALONE)
+    for position, labels in enumerate(stack):
+        assert skyclust.score(X, labels, STANDALONE) == pytest.approx({n: v[position] for n, v in together.items()})
+
+
+def test_noise_is_dropped_penalised_or_a_cluster():
+    X, labels = noisy_labels(2)
+    kept, names = labels >= 0, [name for name in STANDALONE if name != "viasckde"]
+    dropped = skyclust.score(X, labels, names, "drop")
+    assert dropped == pytest.approx(skyclust.score(X[kept], labels[kept], names))
+    penalised = {name: value * kept.mean() ** INDICES[name].direction for name, value in dropped.items()}
+    assert skyclust.score(X, labels, names) == pytest.approx(penalised)
+    assert skyclust.score(X, labels, names, "cluster") == pytest.approx(skyclust.score(X, labels + 1, names))
+
+
+def test_an_offset_changes_no_index():
+    X, labels = noisy_labels(3)
+    assert skyclust.score(X + 1e8, labels, STANDALONE) == pytest.approx(skyclust.score(X, labels, STANDALONE), 1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_agrees_with_scikit_learn(seed):
+    X, labels = noisy_labels(seed, 700)
+    labels[0] = 9
+    names = ["silhouette", "calinski_harabasz", "davies_bouldin"]
+    expected = {name: getattr(metrics, f"{name}_score")(X, labels) for name in names}
+    assert skyclust.score(X, labels, names, "cluster") == pytest.approx(expected)
+    other = noisy_labels(seed + 1, 700)[1]
+    assert adjusted_rand(labels[None], other[None], False) == pytest.approx(metrics.adjusted_rand_score(labels, other))
+    ami = metrics.adjusted_mutual_info_score(labels, other)
+    assert adjusted_mutual_information(labels[None], other[None]) == pytest.approx(ami)
+
+
+@pytest.mark.parametrize("labels", [[0] * 6, [-1] * 6, range(6)], ids=["one cluster", "all noise", "singletons"])
+def test_an_undefined_value_is_nan_with_a_reason(labels):
+    scores = skyclust.score(np.arange(12.0).reshape(6, 2), list(labels), STANDALONE)
+    assert np.isnan(list(scores.values())).all()
+    assert set(scores.reasons) == set(STANDALONE)
+
+
+def test_clusters_without_spread_have_no_calinski_harabasz():
+    scores = skyclust.score(np.repeat([[0.1, 0.7], [0.3, 0.2]], 3, axis=0), [0, 0, 0, 1, 1, 1], STANDALONE)
+    assert np.isnan(scores["calinski_harabasz"]) and scores["silhouette"] == 1
+
+
+@pytest.mark.parametrize("name", sorted(set(INDICES) - set(STANDALONE)))
+def test_an_index_that_needs_neighbouring_partitions_is_refused(name, three_blobs):
+    with pytest.raises(skyclust.InputError, match="choose_k"):
+        skyclust.score(*three_blobs, [name])
+
+
+def test_a_mixed_table_is_prepared_and_says_so(penguins):
+    scores = skyclust.score(PENGUINS, "species", ["silhouette"])
+    assert scores == skyclust.score(penguins.drop(columns="species"), penguins["species"], ["silhouette"])
+    assert 0.2 < scores["silhouette"] < 0.5 and "The columns were standardised." in scores.notes
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"labels": [0, 1]}, "2 labels for 240 rows"),
+        ({"indices": ["silhuette"]}, "Did you mean 'silhouette'"),
+        ({"noise": "keep"}, "noise option"),
+        ({"bandwidth": 0}, "bandwidth"),
+    ],
+)
+def test_bad_input_is_named(three_blobs, options, message):
+    with pytest.raises(skyclust.InputError, match=message):
+        skyclust.score(three_blobs[0], **{"labels": three_blobs[1]} | options)
