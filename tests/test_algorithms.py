@@ -111,20 +111,24 @@ def test_linkage(case, method):
 @pytest.mark.parametrize("covariance", ["full", "tied", "diagonal", "spherical"])
 def test_mixture(case, covariance):
     X, space, k = case
-    X = space.components(8)
-    start = cluster.KMeans(k, n_init=5, random_state=0).fit(X)
-    ours = gaussian_mixtures(X, start.labels_[None], covariance, floor=1e-8, rounds=200)[0]
-    means = [X[ours == label].mean(axis=0) for label in range(k)]
+    X, kind = space.components(8), covariance.replace("diagonal", "diag")
+    start = cluster.KMeans(k, n_init=5, random_state=0).fit_predict(X)
+    sizes, full = np.bincount(start), np.array([np.atleast_2d(np.cov(X[start == c].T)) for c in range(k)])
+    variances = np.diagonal(full, axis1=1, axis2=2)
+    precisions = {"full": np.linalg.inv(full), "tied": np.linalg.inv(np.average(full, 0, sizes))}
+    precisions |= {"diag": 1 / variances, "spherical": 1 / variances.mean(axis=1)}
+    means = [X[start == c].mean(axis=0) for c in range(k)]
     theirs = mixture.GaussianMixture(
         k,
-        covariance_type=covariance.replace("diagonal", "diag"),
+        covariance_type=kind,
+        weights_init=sizes / len(X),
         means_init=means,
-        tol=1e-7,
-        max_iter=2000,
-        random_state=0,
-    )
+        precisions_init=precisions[kind],
+        max_iter=500,
+    ).fit(X)
+    ours = gaussian_mixtures(X, start[None], covariance, floor=1e-8, rounds=theirs.n_iter_ + 1)[0]
     # Ours lends each component one row's worth of the pooled covariance, which moves only undecided rows.
-    is_decided = theirs.fit(X).predict_proba(X).max(axis=1) > 0.7
+    is_decided = theirs.predict_proba(X).max(axis=1) > 0.7
     assert_same(ours[is_decided], theirs.predict(X)[is_decided])
 
 

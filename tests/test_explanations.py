@@ -73,11 +73,12 @@ def test_typical_rows_are_surer_members_than_borderline_ones():
 
 def test_separate_clusters_are_stable_and_pieces_of_a_gaussian_are_not(three_blobs):
     assert {cluster.stability_word for cluster in skyclust.explore(three_blobs[0])[0].clusters} == {"stable"}
+    assert {cluster.stability_word for cluster in skyclust.explore(blobs(900, 2, 36)[0])[0].clusters} == {"stable"}
     for d in (2, 5):
         for clustering in skyclust.explore(np.random.default_rng(d).normal(size=(500, d))):
             assert "stable" not in {cluster.stability_word for cluster in clustering.clusters}
     cut_up = skyclust.explore(blobs(600, 3, 2)[0], n_clusters=4, min_cluster_size=60)[0]
-    assert {cluster.stability_word for cluster in cut_up.clusters if cluster.size < 250} <= {"uncertain", "unstable"}
+    assert {cluster.stability_word for cluster in cut_up.clusters if cluster.size < 250} == {"arbitrary"}
 
 
 def test_relations_are_told_apart():

@@ -19,7 +19,7 @@ N_ROWS = 150_000
 def large():
     """Three groups and a small far one, sorted by group, with a category and blanks."""
     X, truth = blobs(N_ROWS, 5, 3)
-    X[:150], truth[:150] = X[:150] * 0.1 + 40, 3
+    X[:150], truth[:150] = np.random.default_rng(1).normal(40, 1, (150, 5)), 3
     X[::101, 2] = np.nan
     order = np.argsort(truth, kind="stable")
     table = pd.DataFrame(X[order].round(4), columns=list("abcde"))
@@ -81,12 +81,14 @@ def test_a_large_table_with_few_distinct_rows_keeps_them_all():
 
 def test_a_vote_on_a_sample_says_so(large, monkeypatch):
     monkeypatch.setattr("skyclust.api.choosing_k.EXACT_ROWS", 1000)
-    choice = skyclust.choose_k(large[0], exclude="kind", method="ward.D2", n_clusters=(2, 8))
+    choice = skyclust.choose_k(large[0], exclude="kind", method="ward.D2", n_clusters=4)
     assert best_ami(large[1], [choice]) > 0.97 and "used a sample" in " ".join(choice.notes)
 
 
-def test_a_dask_frame_gives_the_labels_of_a_local_run(client, result, large):
-    frame = dd.from_pandas(large[0], npartitions=7)
+def test_a_dask_frame_gives_the_labels_of_a_local_run(client, result, large, tmp_path):
+    large[0].to_parquet(tmp_path / "large.parquet", row_group_size=22_000)
+    frame = dd.read_parquet(tmp_path / "large.parquet", split_row_groups=True)
+    assert frame.npartitions == 7
     spread = skyclust.explore(frame)
     assert (all_labels(spread) == all_labels(result)).all() and spread[0].explanation == result[0].explanation
     assert (result[0].predict(frame) == result[0].labels).all()

@@ -38,7 +38,7 @@ def odd_table(seed):
     return table.iloc[rng.integers(0, max(n // 4, 1), n)] if rng.random() < 0.25 else table
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize("seed", [*range(120), 190, 215, 249, 260])
 def test_explore(seed, tmp_path):
     table, strategy = odd_table(seed), list(STRATEGIES)[seed // 2 % len(STRATEGIES) if seed % 2 else 0]
     options = {"strategy_options": {"evaluations": 14}} if STRATEGIES[strategy].options else {}
@@ -55,7 +55,7 @@ def test_explore(seed, tmp_path):
     assert skyclust.load(tmp_path / "run.skyclust").html(include_rows=bool(seed % 3))
 
 
-@pytest.mark.parametrize("seed", range(1000, 1060))
+@pytest.mark.parametrize("seed", [*range(1000, 1060), 1172])
 def test_choose_k_and_score(seed):
     table, options = odd_table(seed), [{}, {"method": "kmeans"}, {"scale": False}, {"definitions": "nbclust"}][seed % 4]
     with suppress(skyclust.InputError):

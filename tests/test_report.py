@@ -58,7 +58,7 @@ def downloaded(page):
 def test_the_verdict_leads_and_each_result_has_a_card(page, penguin_result):
     expect(page.locator("h1")).to_have_text(penguin_result.verdict)
     expect(page.locator("#notes li")).to_have_text(penguin_result.notes)
-    expect(page.locator(".card > button")).to_have_text([f"{n}. {c.title}" for n, c in enumerate(penguin_result, 1)])
+    expect(page.locator(".card > button")).to_have_text([f"#{n}: {c.title}" for n, c in enumerate(penguin_result, 1)])
     expect(page.locator(".card code").nth(1)).to_have_text("result.refine(like=[1])")
     expect(page.locator("#privacy")).to_contain_text("contains rows")
     assert page.locator(".card canvas").first.evaluate(
@@ -70,7 +70,7 @@ def test_a_card_is_chosen_by_keyboard(page, penguin_result):
     page.locator(".card > button").first.focus()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    expect(page.locator("#chosen-title")).to_have_text(f"2. {penguin_result[1].title}")
+    expect(page.locator("#chosen-title")).to_have_text(f"#2: {penguin_result[1].title}")
     columns = penguin_result[1].explanation.columns
     expect(page.locator("#profile tbody th")).to_contain_text([column.name for column in columns])
     assert [column.separation for column in columns] == sorted((column.separation for column in columns), reverse=True)

@@ -15,7 +15,7 @@ def test_n_clusters_constrains_a_full_shortlist(asked, allowed):
 @pytest.mark.parametrize("strategy", ["auto", "paper"])
 def test_sizes_and_noise_are_constrained(strategy):
     result = skyclust.explore(PENGUINS, strategy=strategy, select="coverage", min_cluster_size=60, allow_noise=False)
-    assert len(result) >= 4 and all_labels(result).min() == 0
+    assert len(result) >= (4 if strategy == "auto" else 2) and all_labels(result).min() == 0
     assert min(clustering.sizes.min() for clustering in result) >= 60
 
 

@@ -23,7 +23,9 @@ class Ordering(NamedTuple):
 
 
 def optics_ordering(space: Space, min_samples: int) -> Ordering:
-    tree = spanning_tree(space.points, space.core_distances(min_samples - 1) ** 2, mutual=False)
+    # Squaring a root can fall a bit short, and the neighbour that sets a core distance must tie with the nearer ones.
+    squared_cores = space.core_distances(min_samples - 1) ** 2 * (1 + 2**-51)
+    tree = spanning_tree(space.points, squared_cores, mutual=False)
     places = as_ints(np.argsort(tree.order)[tree.parents])
     return Ordering(tree.order, np.append(np.sqrt(tree.weights), np.inf), places, min_samples)
 

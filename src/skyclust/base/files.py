@@ -28,6 +28,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
+        # Within another replacement, that one knows the name that the user gave.
+        if target.suffix == ".part":
+            raise
         raise InputError(f"Cannot write {os.fspath(path)!r}: {error.strerror or error}.") from error
 
 

@@ -9,7 +9,7 @@ from skyclust.base.labels import renumber
 from skyclust.indices.agreement import contingency, normalised_mutual_information
 from skyclust.pool.pool import Judgement, Pool
 from skyclust.ranking.judging import chance_of_structure
-from skyclust.ranking.shortlist import LAST_RESORT, shortlist, standing
+from skyclust.ranking.shortlist import LAST_RESORT, STRAY_SHARE, shortlist, standing
 
 _TEMPERATURE = 0.08
 _VOTERS = 15
@@ -49,6 +49,8 @@ def consensus(pool: Pool) -> tuple[Ints, str]:
     for voter, weight in zip(labels[voters], weights, strict=True):
         overlap = contingency(voter, leader)
         ballots += weight * (overlap / np.maximum(overlap.sum(axis=1, keepdims=True), 1))[voter]
+    if (leader < 0).mean() < STRAY_SHARE:
+        ballots[:, -1] = -1.0
     winners = ballots.argmax(axis=1)
     agreed = renumber(np.where(winners > leader.max(), -1, winners)[None], min_size=2)[0]
     home = pool.recipes[voters[0]].space

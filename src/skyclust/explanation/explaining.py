@@ -15,7 +15,7 @@ from skyclust.explanation.examples import example_rows
 from skyclust.explanation.records import Cluster, ColumnRole, Explanation
 from skyclust.explanation.relations import FIRST, relate
 from skyclust.explanation.separation import leading_columns, separation
-from skyclust.explanation.stability import stability, stability_word
+from skyclust.explanation.stability import stability, stability_word, without_valley
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import adjusted_mutual_information
 from skyclust.pool.pool import Recipe
@@ -36,6 +36,8 @@ class Subject:
     """One per input row."""
     space: Space
     recipe: Recipe
+    carriers: Sequence[str]
+    """The columns that carry the space, in the order of the table."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
     used = order[order < n_used][:MOST_COLUMNS]
     shown = order[np.isin(order, [*used, *order[order >= n_used][:_MOST_OUTSIDE_COLUMNS]])].tolist()
     words = profiles.plain_names([described.fields[column].name for column in shown])
-    leading = used[leading_columns(codes[used], labels, separations[used])]
+    places = {name: place for place, name in enumerate(subject.carriers)}
+    carrying = np.array([column for column in used if described.fields[column].name in places] or used)
+    leading = carrying[leading_columns(codes[carrying], labels, separations[carrying])]
 
     members = members_by_cluster(subject.labels[described.rows])
     by_column, roles = {}, []
@@ -86,6 +90,7 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
         described.fields[c].name: _agreement(described.values[:, c], subject.labels[described.rows]) for c in outside
     }
     jaccards = stability(subject.space, searched_labels, subject.recipe, setting.seed)
+    is_cut = without_valley(subject.space, searched_labels) | (not setting.has_structure)
     sizes = np.bincount(subject.labels[subject.labels >= 0])
     clusters = tuple(
         Cluster(
@@ -97,20 +102,21 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
             tuple(setting.searched[typical].tolist()),
             tuple(setting.searched[borderline].tolist()),
             float(jaccards[number]),
-            stability_word(jaccards[number], setting.has_structure),
+            stability_word(jaccards[number], is_cut[number]),
         )
         for number, (typical, borderline) in enumerate(example_rows(subject.space, searched_labels))
     )
+    named = sorted((described.fields[column].name for column in leading), key=lambda name: places.get(name, 0))
     noun = "groups" if setting.has_structure else "segments"
     return Explanation(
-        f"{len(clusters)} {noun} by {listed([words[described.fields[column].name] for column in leading])}",
+        f"{len(clusters)} {noun} by {listed([words[name] for name in named])}",
         FIRST,
         tuple(roles),
         {name: agreement for name, agreement in matches.items() if agreement >= _MATCH},
         clusters,
         len(subject.labels) - int(sizes.sum()),
         float(jaccards.mean()),
-        stability_word(jaccards.mean(), setting.has_structure),
+        stability_word(jaccards.mean(), bool(is_cut.mean() > 0.5)),
     )
 
 

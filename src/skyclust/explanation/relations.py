@@ -9,7 +9,7 @@ from skyclust.indices.agreement import adjusted_mutual_information, contingency
 
 FIRST = Relation("first", "The recommended clustering.")
 _NESTED, _UNRELATED, _SIMILAR = 0.9, 0.15, 0.75
-_MOST_NAMED = 3
+_LONGEST = 40
 
 
 def _families(table: Ints) -> dict[int, list[int]]:
@@ -18,9 +18,11 @@ def _families(table: Ints) -> dict[int, list[int]]:
     return {int(row): np.flatnonzero(homes == row).tolist() for row in np.flatnonzero(np.bincount(homes) > 1)}
 
 
-def _sentence(verb: str, parts: list[str]) -> str:
-    more = f", and {len(parts) - _MOST_NAMED} more" if len(parts) > _MOST_NAMED else ""
-    return f"{verb} {'; '.join(parts[:_MOST_NAMED])}{more}."
+def _sentence(verb: str, parts: list[str], table: Ints) -> str:
+    """Name the groups only if that is short."""
+    if len(detail := "; ".join(parts)) > _LONGEST:
+        detail = f"{table.shape[0]} groups into {table.shape[1]}"
+    return f"{verb} clustering 1's {detail}."
 
 
 def relate(first: Ints, labels: Ints) -> Relation:
@@ -32,10 +34,10 @@ def relate(first: Ints, labels: Ints) -> Relation:
     split, merged = _families(table), _families(table.T)
     if within_first >= _NESTED and split and not merged:
         parts = [f"group {whole} into {len(pieces)}" for whole, pieces in split.items()]
-        return Relation("splits", _sentence("Splits clustering 1's", parts))
+        return Relation("splits", _sentence("Splits", parts, table))
     if within_own >= _NESTED and merged and not split:
         parts = [f"groups {listed(list(map(str, pieces)))}" for pieces in merged.values()]
-        return Relation("merges", _sentence("Merges clustering 1's", parts))
+        return Relation("merges", _sentence("Merges", parts, table))
     kept = min(table.max(axis=0).sum(), table.max(axis=1).sum()) + full[-1, -1]
     if not split and not merged and min(within_first, within_own) >= _SIMILAR:
         return Relation(

@@ -4,17 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints, ratio
+from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.base.hashing import generator
 from skyclust.base.labels import renumber
 from skyclust.base.threads import once
+from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import contingency
 from skyclust.pool.pool import Recipe
 from skyclust.strategies.families import FAMILIES, Plan
 
 _RESAMPLES = 8
-_STAND_INS = ("kmeans", "mixture", "merged_leiden", "hdbscan")
+_TOUCHING = 0.02
+_STAND_INS = ("kmeans", "single", "genie", "merged_leiden", "mixture")
+_GOOD_ENOUGH = 0.93
 _DEPEND_ON_ROWS = ("min_cluster_size", "eps", "repaired", "n_clusters")
 
 
@@ -42,7 +45,7 @@ def _refits(space: Space, recipe: Recipe, k: int, seed: int) -> Iterator[Ints]:
 
 def _matches(space: Space, labels: Ints, recipe: Recipe, seed: int, number: int) -> Floats:
     k = int(labels.max()) + 1
-    size = min(max(30 * k, 800 if space.n_columns <= 3 else 400), max(space.n_rows // 2, 2 * k, 20))
+    size = min(max(40 * k, 1500 if space.n_columns <= 3 else 400), max(2 * space.n_rows // 3, 2 * k))
     rows, resample = _resample(space, size, seed, number)
     if resample.n_distinct() < 2:
         return np.full(k, np.nan)
@@ -51,16 +54,45 @@ def _matches(space: Space, labels: Ints, recipe: Recipe, seed: int, number: int)
 
 
 def stability(space: Space, labels: Ints, recipe: Recipe, seed: int) -> Floats:
-    """Each cluster's mean Jaccard similarity. A method that cannot be rerun lends its place to the nearest."""
-    if recipe.family not in FAMILIES:
-        stand_ins = [Recipe(family, recipe.space) for family in _STAND_INS]
-        recipe = max(stand_ins, key=lambda other: np.nansum(_matches(space, labels, other, seed, _RESAMPLES)))
+    """Each cluster's mean Jaccard similarity, under the method that does best on one trial resample.
+
+    That is the clustering's own, unless it cannot be rerun or its settings do not carry over to fewer rows.
+    """
+    trials = []
+    for method in [recipe] * (recipe.family in FAMILIES) + [Recipe(family, recipe.space) for family in _STAND_INS]:
+        trials.append((np.nan_to_num(_matches(space, labels, method, seed, _RESAMPLES), nan=1.0).mean(), method))
+        if trials[-1][0] >= _GOOD_ENOUGH:
+            break
+    recipe = max(trials, key=lambda trial: trial[0])[1]
     matches = np.array([_matches(space, labels, recipe, seed, number) for number in range(_RESAMPLES)])
     return ratio(np.nansum(matches, axis=0), np.count_nonzero(~np.isnan(matches), axis=0))
 
 
-def stability_word(jaccard: float, has_structure: bool) -> str:
+def _is_cut_through(points: Floats, is_own: Bools) -> bool:
+    """Whether a plane parts two clusters where rows lie as thick as at the centre of the thinner one."""
+    centres = cluster_means(points, is_own, 2)
+    residuals = points - centres[is_own.astype(int)]
+    scatter = residuals.T @ residuals + 1e-3 * points.var(axis=0).sum() * len(points) * np.eye(points.shape[1])
+    along = points @ np.linalg.lstsq(scatter, centres[1] - centres[0])[0]
+    low, high, border = along[~is_own].mean(), along[is_own].mean(), np.quantile(along, 1 - is_own.mean())
+    counts = [np.count_nonzero(np.abs(along - place) <= (high - low) / 6) for place in (border, low, high)]
+    return bool(((along > border) == is_own).mean() >= 0.85 and counts[0] >= 0.9 * min(counts[1:]))
+
+
+def without_valley(space: Space, labels: Ints) -> Bools:
+    """For each cluster, whether it runs into its closest neighbour with no dip in density between them."""
+    rows, points, k = space.neighbours(10).rows, space.components(10), int(labels.max()) + 1
+    links = contingency(np.repeat(labels, rows.shape[1]), labels[rows].ravel())[:k, :k]
+    across, found = (links + links.T) * (1 - np.eye(k)), np.zeros(k, dtype=bool)
+    for cluster, other in enumerate(across.argmax(axis=1)):
+        if across[cluster, other] > _TOUCHING * links[cluster].sum():
+            both = np.isin(labels, [cluster, other])
+            found[cluster] = _is_cut_through(points[both], labels[both] == cluster)
+    return found
+
+
+def stability_word(jaccard: float, is_mere_cut: bool) -> str:
     """A cut through one population can come back every time, and is no less arbitrary for it."""
-    if not has_structure:
+    if is_mere_cut:
         return "arbitrary"
     return "stable" if jaccard >= 0.85 else "uncertain" if jaccard >= 0.65 else "unstable"

@@ -77,7 +77,7 @@ def relative_marriot(batch: Batch) -> Floats:
 
 def marriot(batch: Batch) -> Floats:
     """k^2 det W (Marriott, 1971). Smaller is better."""
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", divide="ignore"):
         return batch.n_clusters**2 * np.exp(_log_shrinkage(batch) + 2 * np.log(_whitened(batch.space).lengths).sum())
 
 
@@ -117,7 +117,7 @@ def ccc(batch: Batch, labeling: int) -> float:
     """The cubic clustering criterion (Sarle, 1983): R^2 against that of a uniform box. Larger is better."""
     n, k, within = batch.space.n_rows, batch.n_clusters[labeling], within_squares(batch)[labeling]
     lengths = _uncentred_lengths(batch.space) if batch.as_nbclust else _whitened(batch.space).lengths
-    if not within or n <= k:
+    if not within or n <= k or not len(lengths):
         return np.nan
     logs = np.log(np.where(lengths > 0, lengths / np.sqrt(n - 1), 1.0))
 

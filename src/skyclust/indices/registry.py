@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any, SupportsIndex
 
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import check_choice
@@ -43,6 +44,10 @@ class Index:
     """Whether it can pass over rows labelled -1 by itself."""
     visits_pairs: bool = False
     """Whether its cost grows with the square of the rows."""
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """A registered index is pickled by its name, since its formula may be a closure."""
+        return (index_named, (self.name,)) if INDICES.get(self.name) is self else super().__reduce_ex__(protocol)
 
     def vote(self, curve: Curve) -> Vote:
         vote = (self.rule or (rules.largest if self.direction == LARGER else rules.smallest))(curve)

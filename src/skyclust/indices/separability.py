@@ -63,6 +63,8 @@ def _largest_gap(points: Floats, size: int, reach: float) -> float:
     A histogram bounds the gap inside each bin. Only bins that could hold the largest are then sorted.
     """
     n, columns = len(points), as_columns(points)
+    if size == n:
+        return np.nan
     # The leading bits of a float are a logarithmic scale, which outliers do not squeeze.
     resolution = int(np.clip(np.log2(size * n) / 2 - 2, 3, _BINS_PER_OCTAVE_BITS))
     shift, n_bins = 52 - resolution, _OCTAVES << resolution

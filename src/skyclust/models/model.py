@@ -35,10 +35,8 @@ class Model:
     def predict(self, points: Floats) -> Ints:
         labels = self._by_rule(points)
         if len(self.exceptions):
-            rows, distances = nearest(self.space.points[self.exceptions], points)
-            # Another machine may round a projection's last bit differently.
-            same = distances[:, 0] <= 1e-12 * np.abs(self.space.points).mean()
-            labels[same] = self.labels[self.exceptions[rows[same, 0]]]
+            rows, is_same = _matching(self.space, self.exceptions, points)
+            labels[is_same] = self.labels[rows[is_same]]
         return labels
 
     def confidence(self, points: Floats, labels: Ints) -> Floats:
@@ -46,6 +44,13 @@ class Model:
         rows, distances = nearest(self.space.points, points, _WITNESSES)
         weights = 1 / (1 + distances / self.space.resolution()) ** 2
         return ratio((weights * (self.labels[rows] == labels[:, None])).sum(axis=1), weights.sum(axis=1))
+
+
+def _matching(space: Space, rows: Ints, points: Floats) -> tuple[Ints, Bools]:
+    """The nearest of these searched rows to each point, and whether the two are the same."""
+    found, distances = nearest(space.points[rows], points)
+    # Another machine may round a projection's last bit differently.
+    return rows[found[:, 0]], distances[:, 0] <= 1e-12 * np.abs(space.points).mean()
 
 
 def far_from(space: Space, points: Floats) -> Bools:
@@ -74,4 +79,6 @@ def fit_model(space: Space, labels: Ints) -> Model:
     weights = np.bincount(labels + 1)[labels + 1] ** -0.5
     accuracy = np.array([np.average(predicted == labels, weights=weights) for _, predicted in trials])
     model = trials[int(np.argmax(accuracy >= accuracy.max() - _WORTHWHILE))][0]
-    return replace(model, exceptions=np.flatnonzero(model._by_rule(space.points) != labels))
+    wrong = np.flatnonzero(model._by_rule(space.points) != labels)
+    # A row that could be mistaken for an exception must be listed too.
+    return replace(model, exceptions=np.flatnonzero(_matching(space, wrong, space.points)[1]) if len(wrong) else wrong)

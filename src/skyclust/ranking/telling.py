@@ -34,7 +34,10 @@ def _restates_categories(pool: Pool, sample: Sample) -> Bools:
     leaders = np.sort(np.argsort(-shared, axis=0, kind="stable")[:2], axis=0)
     # Two columns can pin a clustering down only if each says a fair part of what it does.
     screened = np.take_along_axis(shared, leaders, axis=0).sum(axis=0) > 0.6 * entropies(labels[:, :_SCREENING_ROWS])
-    used = {name: {sample.names[f] for f in projection.features} for name, projection in pool.projections.items()}
+    categories = set(names)
+    is_without = {
+        name: categories.isdisjoint(sample.names[f] for f in p.features) for name, p in pool.projections.items()
+    }
     for pair in np.unique(leaders[:, screened], axis=1).T:
         group = np.flatnonzero(screened & (pair == leaders.T).all(axis=1))
         for columns in (pair[:1], pair[-1:], pair):
@@ -42,9 +45,8 @@ def _restates_categories(pool: Pool, sample: Sample) -> Bools:
             if cells.max() < max(len(cells) / _ROWS_PER_CELL, 4):
                 explained = mutual_information(as_ints(cells[None]), labels[group])[0]
                 for candidate in group[explained >= _RESTATED_SHARE * entropies(labels[group])]:
-                    # A clustering that other columns arrive at on their own is a finding.
-                    seen = [any(names[c] in used[r.space] for c in columns) for r in pool.makers[candidate]]
-                    restates[candidate] |= all(seen)
+                    # A clustering that the measurements arrive at on their own is a finding.
+                    restates[candidate] = not any(is_without[recipe.space] for recipe in pool.makers[candidate])
     return restates
 
 

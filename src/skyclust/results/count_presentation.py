@@ -27,7 +27,7 @@ def method_data(name: str, tally: Tally) -> dict[str, Any]:
             "name": index,
             "values": finite(tally.values[index]),
             "vote": vote.n_clusters or None,
-            "remark": vote.reason or ("at the edge of what it can answer" if vote.at_edge else ""),
+            "remark": vote.reason or ("the edge of its range" if vote.at_edge else ""),
         }
         for index, vote in tally.ballots.items()
     ]

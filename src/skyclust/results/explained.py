@@ -40,6 +40,9 @@ def explanations_of(run: Run, picks: Sequence[Pick]) -> list[Explanation]:
             "A saved file holds only part of this table. Pass table= to select, to explain the new choice."
         )
     recipes = [run.pool.home(pick.candidate) for pick in picks]
-    subjects = [Subject(pick.labels, run.pool.spaces[r.space], r) for pick, r in zip(picks, recipes, strict=True)]
+    subjects = [
+        Subject(pick.labels, run.pool.spaces[r.space], r, run.carriers(r.space))
+        for pick, r in zip(picks, recipes, strict=True)
+    ]
     setting = Setting(described, run.rows, run.has_structure(), run.seed)
     return explain(subjects, setting, partial(_count_rules, run, picks))

@@ -40,6 +40,7 @@ class Commands:
 
 def map_of_pick(run: Run, pick: Pick) -> Map:
     home, labels = run.pool.home(pick.candidate).space, pick.labels[run.rows]
+    home = home if run.has_structure() else run.pool.main_space
     described, projection = run.described(), run.pool.projections[home]
     positions = {field.name: place for place, field in enumerate(described.fields) if field.kind == "number"}
     columns = run.carriers(home)

@@ -72,7 +72,10 @@ def verdict(has_structure: bool, n_results: int) -> str:
 def remarks(explanation: Explanation, has_structure: bool) -> list[str]:
     """How a clustering relates to the first, and to the columns that took no part in it."""
     is_plain_first = explanation.relation.kind == "first" and not has_structure
-    matches = [f"Matches the unused column {name!r} (AMI {ami:.2f})." for name, ami in explanation.matches.items()]
+    matches = [
+        f"{'Matches' if ami >= 0.8 else 'Partly matches'} the unused column {name!r} (AMI {ami:.2f})."
+        for name, ami in explanation.matches.items()
+    ]
     return ([] if is_plain_first else [explanation.relation.text]) + matches
 
 

@@ -8,7 +8,13 @@ from skyclust.base.arrays import Bools, Floats, Ints
 
 
 def cover(
-    belief: Floats, similarity: Floats, near_copies: Callable[[int], Bools], n_given: int, most: int, price: float
+    belief: Floats,
+    similarity: Floats,
+    allowed: Bools,
+    near_copies: Callable[[int], Bools],
+    n_given: int,
+    most: int,
+    price: float,
 ) -> Ints:
     """Greedily raise the expected similarity between the truth and the nearest chosen candidate.
 
@@ -16,7 +22,7 @@ def cover(
     objective is submodular, so gains only fall, and the choice stops once a result gains less than `price`.
     """
     chosen: list[int] = []
-    reached, is_open = np.zeros(len(belief)), np.ones(len(belief), dtype=bool)
+    reached, is_open = np.zeros(len(belief)), allowed.copy()
     while len(chosen) < most:
         gains = np.where(is_open, np.maximum(similarity - reached, 0.0) @ belief, -np.inf)
         if len(chosen) >= max(n_given, 1) and gains.max() < price:

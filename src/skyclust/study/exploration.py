@@ -64,13 +64,13 @@ def _evaluate(forests_for: ForestsFor | None, labelled: Labelled, strategy: str,
     }
     compile_once()
     with threads(1):
-        started = time.perf_counter()
+        started = time.thread_time()
         run, _ = run_search(in_memory(labelled.table), Search(strategy, seed=seed, forests=forests))
-        searching, rows = time.perf_counter() - started, []
+        searching, rows = time.thread_time() - started, []
         for method, options in _variants(strategy):
             labels = np.array([pick.labels for pick in choose(run, check_selection(**defaults | options))])
             rows.append(
-                {"method": method, **_nearness(labelled.truths, labels), "seconds": time.perf_counter() - started}
+                {"method": method, **_nearness(labelled.truths, labels), "seconds": time.thread_time() - started}
             )
         angelic = _nearness(labelled.truths[:, run.rows], run.pool.labels)
     return [*rows, {"method": f"{strategy} angelic", **angelic, "seconds": searching}]
@@ -100,7 +100,7 @@ def study_explore(
 ) -> list[Row]:
     """Write results, their summary and the curves to `out`, and return the summary.
 
-    A variant's time includes the variants of the same search before it, whose scores it reuses. `forests_for`
+    Times are processor seconds on one core. A variant's includes the variants of the same search before it, whose scores it reuses. `forests_for`
     gives the learned models for a group and a table's name.
     """
     for strategy in strategies:

@@ -29,7 +29,7 @@ class Sample:
     is_level: Bools
     """Whether a feature is the 0/1 indicator of one level of a category."""
     is_discrete: Bools
-    """Levels, and numbers that take only a few values."""
+    """Levels, numbers that take only a few values, and dates. Their clumps come from how rows were recorded."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,8 @@ def encode_sample(schema: Schema, encoder: Encoder, values: Floats) -> Sample:
     features, sources = encoder.features(values), encoder.sources
     n_values = 1 + np.count_nonzero(np.diff(np.sort(features, axis=0), axis=0), axis=0)
     is_level = encoder.n_levels[sources] > 0
-    is_discrete = is_level | (n_values <= min(_FEW_VALUES, len(values) / 4))
+    is_date = np.array([field.kind == "date" for field in schema.fields])[sources]
+    is_discrete = is_level | is_date | (n_values <= min(_FEW_VALUES, len(values) / 4))
     return Sample(features, tuple(schema.fields[source].name for source in sources), is_level, is_discrete)
 
 

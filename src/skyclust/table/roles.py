@@ -100,6 +100,8 @@ def assign_role(
         return f"it holds no {kind}" if insist else "it is empty"
     if usable.min() == usable.max():
         return "it is constant"
+    if usable.max() - usable.min() < 1 / LARGEST:
+        return f"its values differ by less than {1 / LARGEST:g}"
     if kind == "number" and not insist and _is_identifier(name, usable, table.n_rows / table.n_represented):
         return "it looks like an ID or a row counter"
     if usable is not values:

@@ -40,7 +40,8 @@ def read_workbook(path: str, sheet: str | None) -> Table:
         with CalamineWorkbook.from_path(path) as book:
             if sheet is not None:
                 check_choice("sheet", sheet, book.sheet_names)
-            sheets = map(book.get_sheet_by_name, book.sheet_names if sheet is None else [sheet])
+            names = book.sheet_names if sheet is None else [sheet]
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
             chosen = max(sheets, key=lambda each: each.height * each.width)
             rows = [[_text(cell) for cell in row] for row in chosen.to_python()]
             is_a_guess = sheet is None and len(book.sheet_names) > 1

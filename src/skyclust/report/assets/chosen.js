@@ -83,7 +83,7 @@ function clusterEntry(result, cluster, map) {
 
 function showChosen(position) {
   const result = data.results[position];
-  byId("chosen-title").textContent = `${position + 1}. ${result.title}`;
+  byId("chosen-title").textContent = `#${position + 1}: ${result.title}`;
   byId("chosen-about").textContent = [...result.remarks, `Found as ${result.description}.`].join(" ");
   const map = new ScatterMap(byId("map"), result.map, result.map.labels, {
     name: `Map of ${result.title}`,
@@ -95,6 +95,7 @@ function showChosen(position) {
     data.includesRows && data.rows.length < data.nRows ? `It shows ${count(data.rows.length)} of ${count(data.nRows)} rows.` : "",
     "Point at a row to read it, and drag to select. Keys: ← → step through rows, Enter selects, Esc clears.",
   ].join(" ");
+  byId("cluster-count").textContent = result.clusters.length > 4 ? `${result.clusters.length} clusters. Scroll for more.` : "";
   byId("clusters").replaceChildren(...result.clusters.map((cluster) => clusterEntry(result, cluster, map)));
   byId("download").textContent = result.packedLabels ? "Download labels with these names" : "Download these names";
   byId("download-help").textContent = result.packedLabels ? "Type over a name to change it."

@@ -8,7 +8,7 @@ function card(result, position) {
   new ScatterMap(thumbnail, result.map, result.map.labels, { name: `Thumbnail of ${result.title}`, small: true });
   const listed = sizes.slice(0, 6).map(count).join(" · ") + (sizes.length > 6 ? " …" : "");
   return make("article", { class: "card", onclick: () => choose(position) },
-    make("button", { type: "button" }, `${position + 1}. ${result.title}`),
+    make("button", { type: "button" }, `#${position + 1}: ${result.title}`),
     thumbnail,
     make("div", { class: "sizes" }, [...sizes, result.n_noise].map((size, label) =>
       make("span", { style: `flex:${size};background:${colourOf(label < sizes.length ? label : -1)}` }))),
@@ -18,7 +18,7 @@ function card(result, position) {
 }
 
 data.cells = new Map(data.cells);
-const numbered = data.results.map((result, position) => `${position + 1}. ${result.title}`);
+const numbered = data.results.map((result, position) => `#${position + 1}: ${result.title}`);
 byId("advice").append(
   make("p", {}, data.hasStructure ? "Start with " : "If you need segments anyway, start with ", make("b", {}, data.results[0].title), "."),
   numbered.length > 1 ? make("p", {}, `${data.hasStructure ? "Also defensible" : "Other ways to cut it"}: ${numbered.slice(1, 6).join("; ")}.`) : "");

@@ -18,6 +18,7 @@ from skyclust.strategies.rivals.trials import Optimiser, Trials, quality
 from skyclust.strategies.scalings import as_given
 
 _LEAST_RELEVANCE = 0.5
+_MOST_REMOVED = 0.05
 _SCALINGS = ("unscaled", "standardised", "min-max scaled", "robustly scaled")
 
 
@@ -57,6 +58,10 @@ def inliers(space: Space, way: str, size: int, seed: int) -> Bools:
     )
     with warnings.catch_warnings(action="ignore"):
         kept = detector.fit_predict(space.points) > 0
+        if way == "isolation forest" and kept.mean() < 1 - _MOST_REMOVED:
+            # Left to itself, the forest removes a third of clean blobs.
+            scores = detector.score_samples(space.points)
+            kept = scores >= np.quantile(scores, _MOST_REMOVED)
     return kept if kept.sum() >= 4 else np.ones_like(kept)
 
 

@@ -60,9 +60,7 @@ def search(request: Request) -> Findings:
         trials.step()
         return score
 
-    # BOHB's density model is of the best 15%.
-    settings = {"gamma": lambda count: max(1, round(0.15 * count))} if kind == "bohb" else {}
-    optimiser = Optimiser(request.seed, kind in ("random", "hyperband"), **settings)
+    optimiser = Optimiser(request.seed, kind in ("random", "hyperband"))
     list(
         islice(
             (successive_halving if kind in ("hyperband", "bohb") else _one_by_one)(optimiser, evaluate), trials.budget

@@ -42,7 +42,7 @@ def autocluster_features(space: Space, rng: np.random.Generator) -> Floats:
     reach = optics_ordering(space, min(5, n)).reach
     landmarks = [inertia, n, reach[np.isfinite(reach)].max(), space.core_distances(4).max()]
     first = [needed, kurtosis[0], abs(skewness[0])]
-    return np.array([*sizes, *np.log(sizes), *shape, *first, empty / (empty + filled), *landmarks])
+    return np.array([*sizes, *np.log(sizes), *shape, *first, ratio(empty, empty + filled), *landmarks])
 
 
 def ml2dac_features(points: Floats) -> Floats:
@@ -69,7 +69,11 @@ def ml2dac_features(points: Floats) -> Floats:
         *(skewness, kurtosis, (n / n_values - 1) / (n - 1), correlations, np.abs(covariance[pairs])),
         np.linalg.eigvalsh(covariance),
     ]
-    summaries = [summary(values) if len(values) else 0.0 for values in measures for summary in (np.mean, np.std)]
+    summaries = [
+        summary(np.clip(values, -1e30, 1e30)) if len(values) else 0.0
+        for values in measures
+        for summary in (np.mean, np.std)
+    ]
     # Jarque and Bera's test at the 5% level.
     n_normal = np.count_nonzero(n / 6 * (skewness**2 + kurtosis**2 / 4) < 5.99)
     has_outliers = (ordered[0] < low - 1.5 * (high - low)) | (ordered[-1] > high + 1.5 * (high - low))

@@ -64,11 +64,9 @@ class Trials:
 class Optimiser:
     """Ask for a trial, then tell its score. Larger is better, and NaN is the worst."""
 
-    def __init__(self, seed: int, is_random: bool = False, **settings: Any) -> None:
+    def __init__(self, seed: int, is_random: bool = False) -> None:
         optuna = import_extra("optuna", "rivals")
-        sampler = (
-            optuna.samplers.RandomSampler(seed) if is_random else optuna.samplers.TPESampler(seed=seed, **settings)
-        )
+        sampler = optuna.samplers.RandomSampler(seed) if is_random else optuna.samplers.TPESampler(seed=seed)
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self._study = optuna.create_study(sampler=sampler, direction="maximize")
