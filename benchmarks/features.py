@@ -113,7 +113,7 @@ def each_index(folder, tables):
             is_shown = name in others or shape in [(3000, 30), (30_000, 2)]
             if is_shown and not index.needs_neighbours and not (index.visits_pairs and is_too_large):
                 theirs = (
-                    call(others[name], X, labels) if name in others and (name != "dbcv" or len(X) <= 3000) else None
+                    call(others[name], X, labels) if name in others and (name != "dbcv" or len(X) == 3000) else None
                 )
                 print_row(
                     f"{name}, {name_of(shape)}",

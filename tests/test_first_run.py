@@ -12,7 +12,8 @@ for strategy in STRATEGIES:
     options = {{"evaluations": 12}} if STRATEGIES[strategy].options else None
     skyclust.explore(table, strategy=strategy, strategy_options=options).html()
 skyclust.explore(X[:, ::-1]).refine(like=0)[0].predict_details(X)
-skyclust.explore(np.tile(X[:300, :1], 40) + np.random.default_rng(0).normal(size=(300, 40)), metric="cosine").select("mmr")
+wide = X[:300, :1] + np.random.default_rng(0).normal(size=(300, 40))
+skyclust.explore(wide, metric="cosine").select("mmr")
 skyclust.choose_k(table).html()
 skyclust.choose_k(X[:200], metric="canberra", indices=["gap", "gamma", "sdbw", "hubert", "dunn"])
 skyclust.score(X[:50, :1], np.arange(50) % 3)

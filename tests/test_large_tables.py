@@ -62,7 +62,7 @@ def test_a_streamed_file_gives_the_labels_of_the_frame(run, monkeypatch, result,
     run("explore", f"large.{ending}")
     written = getattr(pd, f"read_{ending}")(f"large-clusters/labels.{ending}")
     pd.testing.assert_frame_equal(written[large[0].columns], large[0])
-    assert (written.filter(like="clustering").to_numpy().T == all_labels(result)).all()
+    assert (all_labels(result) == written.filter(like="clustering").to_numpy().T).all()
 
 
 def test_saved_file_and_report_stay_small_and_need_the_table_to_choose_again(result, large, tmp_path):

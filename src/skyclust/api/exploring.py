@@ -30,7 +30,7 @@ from skyclust.table.schema import Columns, Usage
 from skyclust.table.source import Source
 
 METRICS = ("euclidean", "cosine")
-_ROWS_PER_SECOND, _FEWEST_ROWS = 1500, 150
+_ROWS_PER_SECOND, _FEWEST_ROWS = 2000, 150
 _SECONDS_TO_LABEL_A_CELL = 1.5e-7
 
 

@@ -49,16 +49,10 @@ class Setting:
     seed: int
 
 
-def _telling_rows(labels: Ints) -> Ints:
-    """The leading searched rows, which are a random sample, and the last, where small groups were added."""
-    return np.unique(np.r_[: min(_ROWS, len(labels)), max(len(labels) - _ROWS // 10, 0) : len(labels)])
-
-
 def _draft(subject: Subject, setting: Setting) -> Explanation:
     """Everything but the relation, and the rules' figures."""
     described, searched_labels = setting.described, subject.labels[setting.searched]
-    rows = _telling_rows(searched_labels)
-    values, labels, n_used = described.at(setting.searched[rows]), searched_labels[rows], described.n_used
+    values, labels, n_used = described.at(setting.searched[:_ROWS]), searched_labels[:_ROWS], described.n_used
     codes = binned(described.fields, values)
     separations = separation(codes, labels)
     order = np.argsort(-separations, kind="stable")

@@ -23,6 +23,10 @@ class Space:
         self.points: Floats = np.array(points, dtype=np.float64, order="C")
         self.n_rows, self.n_columns = self.points.shape
 
+    def __getstate__(self) -> dict[str, object]:
+        """What is kept can be computed again, and need not travel."""
+        return {name: value for name, value in vars(self).items() if name not in ("_answers", "_locks")}
+
     @once
     def columns(self) -> Floats:
         return as_columns(self.points)

@@ -38,7 +38,7 @@ class Judgement(NamedTuple):
     presence: Floats
     """Like merit, but 0 in a table that has no such grouping."""
     telling: Bools
-    """False if it only restates categories, or sets a few outliers against the rest."""
+    """False if it only restates categories, sets a few outliers against the rest, or calls a clear group noise."""
 
 
 @dataclass(frozen=True)

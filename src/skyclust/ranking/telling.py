@@ -1,9 +1,12 @@
-"""Which candidates tell the user something: not those that restate categories or only cut off outliers."""
+"""Which candidates tell the user something: not those that restate categories or misuse outliers and noise."""
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from skyclust.base.arrays import Bools, Ints, as_ints
-from skyclust.base.labels import cluster_sizes
+from skyclust.base.labels import cluster_sizes, members_by_cluster
+from skyclust.geometry.space import Space
 from skyclust.indices.agreement import entropies, mutual_information
 from skyclust.pool.pool import Pool
 from skyclust.table.preparation import Sample
@@ -54,5 +57,18 @@ def _only_outliers(labels: Ints) -> Bools:
     return cluster_sizes(labels)[:, 1] < np.clip(0.03 * labels.shape[1], 2, 10)
 
 
+def _discards_a_group(pool: Pool, space: Space) -> Bools:
+    """Whether a candidate calls noise a whole group whose rows have only each other for neighbours."""
+    starts, targets, weights = space.graph(10)
+    islands = connected_components(csr_array((weights, targets, starts), (space.n_rows,) * 2), directed=False)[1]
+    discards = np.zeros(len(pool), dtype=bool)
+    for members in members_by_cluster(islands):
+        discards |= (pool.labels[:, members[:50]] < 0).mean(axis=1) > 0.9
+    return discards
+
+
 def telling_candidates(pool: Pool, sample: Sample | None) -> Bools:
-    return ~(_only_outliers(pool.labels) | (sample is not None and _restates_categories(pool, sample)))
+    is_idle = _only_outliers(pool.labels) | (sample is not None and _restates_categories(pool, sample))
+    return ~(
+        is_idle | _discards_a_group(pool, pool.spaces["continuous" if "continuous" in pool.spaces else pool.main_space])
+    )

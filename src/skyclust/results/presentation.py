@@ -117,9 +117,7 @@ def shortlist_data(shortlist: Shortlist, include_rows: bool, commands: Commands 
     explanations, notes = list(shortlist.explanations()[: len(picks)]), list(run.notes)
     if len(picks) < len(shortlist.picks):
         notes.append(f"This page shows the first {len(picks)} of {len(shortlist.picks)} clusterings.")
-    # The last searched rows are those of small, distant groups.
-    mapped = np.unique(np.r_[: min(len(run.rows), _MAPPED_ROWS - 400), max(len(run.rows) - 400, 0) : len(run.rows)])
-    mapped = mapped[np.unique(run.rows[mapped], return_index=True)[1]]
+    mapped = np.unique(run.rows[:_MAPPED_ROWS], return_index=True)[1]
     rows = run.rows[mapped]
     is_packed = include_rows and len(picks) * len(run.positions) <= _MOST_LABELS
     packed = parallel_map(_packed, [pick.labels for pick in picks]) if is_packed else []

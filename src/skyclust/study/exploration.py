@@ -100,8 +100,8 @@ def study_explore(
 ) -> list[Row]:
     """Write results, their summary and the curves to `out`, and return the summary.
 
-    Times are processor seconds on one core. A variant's includes the variants of the same search before it, whose scores it reuses. `forests_for`
-    gives the learned models for a group and a table's name.
+    Times are processor seconds on one core. A variant's includes the variants of the same search before it,
+    whose scores it reuses. `forests_for` gives the learned models for a group and a table's name.
     """
     for strategy in strategies:
         check_choice("strategy", strategy, STRATEGIES)

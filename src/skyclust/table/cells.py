@@ -48,11 +48,17 @@ def looks_numeric(cell: str) -> bool:
     return not (np.isnan(parse_number(cell, ".")) and np.isnan(parse_number(cell, ",")))
 
 
+def plain_numbers(cells: Sequence[str]) -> Floats:
+    """Raises ValueError unless each cell is empty or a number as programs write them."""
+    if "_" in "".join(cells):
+        raise ValueError("Python would read 1_2 as twelve")
+    return np.array([cell or "nan" for cell in cells], dtype=np.float64)
+
+
 def parse_numbers(cells: Sequence[str], decimal: str) -> Floats:
-    # Python would read "1_2" as twelve.
-    if decimal == "." and "_" not in "".join(cells):
+    if decimal == ".":
         with suppress(ValueError):
-            return np.array([cell or "nan" for cell in cells], dtype=np.float64)
+            return plain_numbers(cells)
     parsed = {cell: parse_number(cell, decimal) for cell in set(cells)}
     return np.array([parsed[cell] for cell in cells], dtype=np.float64)
 

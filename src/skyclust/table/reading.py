@@ -10,9 +10,10 @@ from typing import Any
 from skyclust.base.errors import InputError, check_choice
 from skyclust.table import typed_files
 from skyclust.table.frames import from_array, from_dask, from_frame
+from skyclust.table.json_lines import read_json_lines
 from skyclust.table.source import Source, in_memory
 from skyclust.table.table import Table
-from skyclust.table.text_files import read_delimited, read_json_lines
+from skyclust.table.text_files import read_delimited
 from skyclust.table.workbooks import read_workbook
 
 TableLike = Any
@@ -40,7 +41,7 @@ class _FileReader:
         path = self.name if os.path.abspath(self.name) == self.location else self.location
         readers = {
             "csv": lambda: read_delimited(path, self.delimiter, self.encoding, self.decimal, verbatim),
-            "jsonl": lambda: read_json_lines(path, self.encoding),
+            "jsonl": lambda: read_json_lines(path, self.encoding, verbatim),
             "xlsx": lambda: iter([read_workbook(path, self.sheet)]),
             "parquet": lambda: typed_files.read_parquet(path, verbatim),
             "npy": lambda: typed_files.read_npy(path),
@@ -85,7 +86,7 @@ def read_table(
         check_choice("date order", date_order, ["dmy", "mdy"])
     read = _FileReader(name, os.path.abspath(name), delimiter, encoding, decimal, date_order, sheet)
     first = list(islice(read(False), 2))
-    if len(first) == 1 and file_format(name) != "parquet":
+    if len(first) == 1 and file_format(name) not in ("parquet", "jsonl"):
         return in_memory(first[0], read.location)
     if not os.path.isfile(name):
         raise InputError(f"{name!r} is too long to read from a pipe. Save it as a file.")

@@ -47,4 +47,6 @@ def sample_rows(values: Floats, shuffled: Ints, n_levels: Ints, size: int) -> In
     company = nearest(points[remote], points[remote], _GROUP_NEIGHBOURS).distances[:, -1]
     usual = np.quantile(remoteness, 0.9)
     extra = remote[(remoteness[remote] > 1.6 * np.maximum(company, usual)) & (remote >= size)]
-    return np.concatenate([shuffled[:size], probed[extra[: size // 20]]])
+    extra = probed[extra[: size // 20]]
+    # Later stages look at leading parts of the sample, so these rows are spread through it.
+    return np.insert(shuffled[:size], np.arange(len(extra)) * size // max(len(extra), 1), extra)

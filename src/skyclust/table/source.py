@@ -20,7 +20,7 @@ def rows_per_batch(n_columns: int) -> int:
 @dataclass(frozen=True)
 class Source:
     read: Callable[[bool], Iterator[Table]]
-    """Yields at least one batch. Given True, it keeps the cells of a file as they were written."""
+    """Yields at least one batch. Given True, it keeps cells as they were written, which may be as Arrow arrays."""
     path: str | None = None
 
     def head(self) -> Table:

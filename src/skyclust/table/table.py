@@ -1,13 +1,14 @@
 """A table as it was given, before any column has a role."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.errors import check_choice
-from skyclust.table.cells import number_as_text
+from skyclust.table.cells import number_as_text, plain_numbers
 
 Column = Floats | Sequence[str]
 """Numbers with NaN for blanks, or the text of each cell."""
@@ -32,6 +33,8 @@ class Table:
     date_order: str | None = None
     """Day or month first, as "dmy" or "mdy", if the user named it."""
     notes: list[str] = field(default_factory=list)
+    metadata: dict[bytes, bytes] | None = None
+    """Of a Parquet file, which its copy with labels keeps."""
     drawn: Draw | None = None
     """Set when these rows are a random part of a larger table."""
 
@@ -69,8 +72,10 @@ def as_text(column: Column) -> Sequence[str]:
 
 def concatenate(parts: Sequence[Table]) -> Table:
     def join(pieces: list[Column]) -> Column:
-        if all(isinstance(piece, np.ndarray) for piece in pieces):
-            return np.concatenate(pieces)
+        # A column that came as numbers in one batch has plain numbers in all, unless some cell is a word.
+        if any(isinstance(piece, np.ndarray) for piece in pieces):
+            with suppress(ValueError):
+                return np.concatenate([p if isinstance(p, np.ndarray) else plain_numbers(p) for p in pieces])
         return [cell for piece in pieces for cell in as_text(piece)]
 
     if len(parts) == 1:

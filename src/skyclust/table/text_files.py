@@ -1,8 +1,7 @@
-"""Delimited text and JSON Lines, split into cells."""
+"""Delimited text, split into cells."""
 
 import csv
 import io
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +11,7 @@ import numpy as np
 
 from skyclust.base.errors import InputError
 from skyclust.table.layout import Row, more_rows, table_from_rows
-from skyclust.table.limits import MAX_CELL_CHARACTERS, check_columns
+from skyclust.table.limits import MAX_CELL_CHARACTERS
 from skyclust.table.table import Column, Table
 from skyclust.table.text_chunks import Chunk, read_chunks
 
@@ -40,14 +39,16 @@ def _split(path: str, chunk: Chunk, delimiter: str) -> list[Row]:
         raise InputError(f"Cannot split line {line} of {path!r}: {error}. Check its quotes.") from error
 
 
-def _split_columnar(text: str, head: Table, as_numbers: bool) -> Table | None:
+def _split_columnar(text: str, head: Table, has_points: bool, verbatim: bool) -> Table | None:
     """The quick way through the bulk of a large file. None if a row is ragged or may be empty."""
     import pyarrow as pa
     from pyarrow import compute
     from pyarrow import csv as arrow_csv
 
     def column(cells: Any) -> Column:
-        if as_numbers:
+        if verbatim:
+            return cells
+        if has_points:
             with suppress(pa.ArrowInvalid):
                 return cells.cast(pa.float64()).to_numpy()
         return cells.fill_null("").to_pylist()
@@ -59,7 +60,7 @@ def _split_columnar(text: str, head: Table, as_numbers: bool) -> Table | None:
     try:
         parsed = arrow_csv.read_csv(
             pa.py_buffer(text.encode()),
-            arrow_csv.ReadOptions(column_names=names, block_size=2**23),
+            arrow_csv.ReadOptions(column_names=names, block_size=2**21),
             arrow_csv.ParseOptions(delimiter=head.delimiter, newlines_in_values='"' in text),
             strings,
         )
@@ -95,37 +96,9 @@ def read_delimited(
         text, tail = chunk.text, ""
         if chunk.is_last and text.count('"', cut := text.rfind("\n", 0, -_DIALECT_SAMPLE) + 1) % 2 == 0:
             text, tail = text[:cut], text[cut:]
-        regular = _split_columnar(text, head, has_points and not verbatim) if tail or not chunk.is_last else None
+        regular = _split_columnar(text, head, has_points, verbatim) if tail or not chunk.is_last else None
         if regular is not None:
             yield regular
             chunk = chunk._replace(text=tail, lines_before=chunk.lines_before + (text.count("\n") if tail else 0))
         if chunk.text:
             yield more_rows(head, _split(path, chunk, delimiter), chunk.is_last)
-
-
-def _records(path: str, chunk: Chunk) -> list[dict[str, Any]]:
-    records = []
-    for number, line in enumerate(chunk.text.split("\n"), chunk.lines_before + 1):
-        if line.strip():
-            try:
-                # Numbers stay text, so that long IDs reach the output whole.
-                records.append(json.loads(line, parse_float=str, parse_int=str))
-            except (ValueError, RecursionError) as error:
-                raise InputError(f"Line {number} of {path!r} is not JSON: {error}.") from error
-            if not isinstance(records[-1], dict):
-                raise InputError(f"Line {number} of {path!r} is not a JSON object of column names and values.")
-    return records
-
-
-def read_json_lines(path: str, encoding: str | None) -> Iterator[Table]:
-    def text(value: object) -> str:
-        return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
-
-    names: dict[str, object] = {}
-    for chunk in read_chunks(path, encoding):
-        for record in _records(path, chunk):
-            names.update(record)
-        check_columns(len(names))
-    for chunk in read_chunks(path, encoding):
-        records = _records(path, chunk)
-        yield Table({name: [text(r.get(name)) for r in records] for name in names}, len(records), delimiter=",")

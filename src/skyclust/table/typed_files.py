@@ -1,7 +1,6 @@
 """Parquet and .npy files, whose columns come with types."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,15 @@ from skyclust.table.source import rows_per_batch
 from skyclust.table.table import Column, Table, distinct_names
 
 
-@contextmanager
-def parquet_batches(path: str) -> Iterator[Iterator[Any]]:
+def arrow_column(cells: Any) -> Column:
+    import pyarrow as pa
+
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
+        return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return texts_of(cells.to_pylist())
+
+
+def read_parquet(path: str, verbatim: bool) -> Iterator[Table]:
     import pyarrow as pa
     from pyarrow import parquet
 
@@ -23,26 +29,13 @@ def parquet_batches(path: str) -> Iterator[Iterator[Any]]:
         with open(path, "rb") as raw, parquet.ParquetFile(raw, buffer_size=2**20, pre_buffer=False) as file:
             check_limit("rows", file.metadata.num_rows, MAX_ROWS)
             check_columns(file.metadata.num_columns)
-            size = rows_per_batch(file.metadata.num_columns)
-            yield (file.iter_batches(size) if file.metadata.num_rows else iter([file.schema_arrow.empty_table()]))
+            schema, size = file.schema_arrow, rows_per_batch(file.metadata.num_columns)
+            for batch in file.iter_batches(size) if file.metadata.num_rows else [schema.empty_table()]:
+                columns = batch.columns if verbatim else map(arrow_column, batch.columns)
+                named = dict(zip(distinct_names(schema.names), columns, strict=True))
+                yield Table(named, batch.num_rows, metadata=schema.metadata)
     except pa.ArrowException as error:
         raise InputError(f"Cannot read {path!r} as Parquet: {error}") from error
-
-
-def read_parquet(path: str, verbatim: bool) -> Iterator[Table]:
-    import pyarrow as pa
-
-    def column(cells: Any) -> Column:
-        # A float cannot hold every digit of a long ID.
-        is_exact = pa.types.is_integer(cells.type) or pa.types.is_decimal(cells.type)
-        if pa.types.is_floating(cells.type) or (is_exact and not verbatim):
-            return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        return texts_of(cells.to_pylist())
-
-    with parquet_batches(path) as batches:
-        for batch in batches:
-            columns = zip(distinct_names(batch.schema.names), map(column, batch.columns), strict=True)
-            yield Table(dict(columns), batch.num_rows)
 
 
 def read_npy(path: str) -> Iterator[Table]:
