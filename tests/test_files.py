@@ -56,6 +56,9 @@ VARIANTS = {
     "semicolons and decimal commas": respelt(";", größe=german, count=german),
     "thousands marks": respelt(größe="{:,}".format, count="{:,}".format),
     "currency and percent": respelt(größe=lambda x: f"(${-x:,})" if x < 0 else f"${x:,}", count="{}%".format),
+    "units in cells": respelt(größe="{} m²".format, count="{}kg".format),
+    "full-width digits": respelt(count=lambda x: "".join(chr(ord(digit) + 0xFEE0) for digit in str(x))),
+    "units row": TEXT.replace("\n", "\n-,-,-,-,-\n", 1).encode(),
     "BOM": TEXT.encode("utf-8-sig"),
     "UTF-16": TEXT.encode("utf-16"),
     "Windows-1252": TEXT.encode("cp1252"),
@@ -66,7 +69,7 @@ VARIANTS = {
     "empty rows": TEXT.replace("\n", "\n,,,,\n\n", 3).encode(),
     "total": f"{TEXT}Total,1,,,\n".encode(),
     "padded cells": TEXT.replace(",", " , ").encode(),
-    "letter case": TEXT.replace("Cork", "CORK", 3).replace("yes", "TRUE", 5).replace("no", "N", 2).encode(),
+    "letter case": TEXT.replace("Cork", "CORK.", 3).replace("yes", "TRUE", 5).replace("no", "N", 2).encode(),
     "other blanks": CLEAN.to_csv(index=False, na_rep="#N/A").encode(),
     **{
         f"dates as {form}": respelt(joined=lambda day, form=form: day.strftime(form))

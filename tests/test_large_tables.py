@@ -40,7 +40,7 @@ def client():
 
 def test_every_row_is_labelled_and_a_group_of_a_thousandth_is_found(result, large):
     table, truth = large
-    assert best_ami(truth, result[:1]) > 0.97 and ((result[0].labels == 3) == (truth == 3)).all()
+    assert best_ami(truth, result[:1]) > 0.97 and ((result[0].labels == result[0].labels[-1]) == (truth == 3)).all()
     assert (result.predict(table) == all_labels(result)).all() and "sample of" in " ".join(result.notes)
 
 

@@ -41,7 +41,12 @@ def test_a_shape_extends_to_new_rows():
 
 
 def test_new_tables_may_have_other_columns_but_not_lack_one(penguin_result, penguins):
-    changed = penguins.iloc[:, ::-1].drop(columns="species").assign(remark="new")
+    changed = (
+        penguins.iloc[:, ::-1]
+        .drop(columns="species")
+        .assign(remark="new")
+        .rename(columns={"body_mass_g": "Body Mass G"})
+    )
     assert (penguin_result.predict(changed) == all_labels(penguin_result)).all()
     with pytest.raises(skyclust.InputError, match="lacks 1 needed column: 'body_mass_g'"):
         penguin_result[0].predict(penguins.drop(columns="body_mass_g"))

@@ -16,6 +16,8 @@ _BLANKS = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
 )
 _DECORATION = re.compile(r"[$€£¥₹%\s'\N{RIGHT SINGLE QUOTATION MARK}]|^(?:USD|EUR|GBP|CHF)|(?:USD|EUR|GBP|CHF)$")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_WITH_UNIT = re.compile(r"([^\sa-zA-Z]*\d) ?((?:°|[^\W\d_])[\w/²³]{0,5})")
 _MINUS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
 _TRUTH = dict.fromkeys(["true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui"], 1.0)
 _TRUTH |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non"], 0.0)
@@ -34,7 +36,7 @@ def is_blank(cell: str) -> bool:
 
 def parse_number(cell: str, decimal: str) -> float:
     """The number in a cell, with any thousands marks, currency or percent sign; NaN if there is none."""
-    text = _DECORATION.sub("", cell).translate(_MINUS)
+    text = _DECORATION.sub("", cell if cell.isascii() else cell.translate(_FULL_WIDTH)).translate(_MINUS)
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     elif text.endswith("-"):
@@ -42,6 +44,18 @@ def parse_number(cell: str, decimal: str) -> float:
     if not _number_pattern(decimal).fullmatch(text):
         return np.nan
     return float(text.replace(",", "") if decimal == "." else text.replace(".", "").replace(",", "."))
+
+
+def without_unit(cells: Sequence[str]) -> Sequence[str]:
+    """If every filled cell is a number with the same unit after it, such as '39 mm', only the numbers."""
+    numbers, units = {}, set()
+    for cell in cells:
+        if cell not in numbers and not is_blank(cell):
+            found = _WITH_UNIT.fullmatch(cell.strip())
+            if found is None or len(units := units | {found[2]}) > 1 or re.search("[0-9]", found[2]):
+                return cells
+            numbers[cell] = found[1]
+    return [numbers.get(cell, cell) for cell in cells]
 
 
 def looks_numeric(cell: str) -> bool:
@@ -72,7 +86,7 @@ def level_key(cell: str) -> str:
     """One spelling for each category, whatever its letter case, spacing or Unicode form; empty if blank."""
     key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
     # In a column of words, "none" is an answer.
-    return "" if key in _BLANKS and key != "none" else key
+    return "" if key in _BLANKS and key != "none" else key.removesuffix(".")
 
 
 def number_as_text(number: float) -> str:

@@ -38,6 +38,10 @@ def _has_words_for_numbers(cells: Sequence[str], number_columns: Sequence[int]) 
     return 2 * sum(not looks_numeric(cell) for cell in filled) > len(filled)
 
 
+def _is_ruled(cells: Sequence[str]) -> bool:
+    return not "".join(cells).strip("-= ")
+
+
 def _is_header(cells: Sequence[str], body: Sequence[Row], number_columns: Sequence[int]) -> bool:
     if not number_columns or any(_has_words_for_numbers(cells, [column]) for column in number_columns):
         return True
@@ -81,7 +85,7 @@ def table_from_rows(all_rows: list[Row], is_last: bool = True) -> Table:
     if not has_header:
         body = rows[start:]
         notes.append("The first row holds data, so the columns are named x1, x2, ...")
-    elif len(body) > 2 and _has_words_for_numbers(body[0][1], number_columns):
+    elif len(body) > 2 and (_has_words_for_numbers(body[0][1], number_columns) or _is_ruled(body[0][1])):
         notes.append(f"Skipped line {body.pop(0)[0]}, which looks like units or a second header.")
 
     if is_last:

@@ -6,7 +6,7 @@ import numpy as np
 
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import InputError
-from skyclust.table.cells import parse_number, parse_numbers
+from skyclust.table.cells import parse_number, parse_numbers, without_unit
 from skyclust.table.table import Table
 
 _DECISIVE_LEAD = 20
@@ -25,6 +25,7 @@ class NumberReader:
         column = self._table.columns[name]
         if isinstance(column, np.ndarray):
             return column
+        column = without_unit(column)
         mark = self._table.decimal or _evident_mark(column)
         self.decimal = self.decimal or mark
         return parse_numbers(column, mark or self._mark_for_ambiguous(name, column))

@@ -8,7 +8,7 @@ import numpy as np
 
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import counted
-from skyclust.table.cells import is_blank, level_key, looks_numeric, parse_truths
+from skyclust.table.cells import is_blank, level_key, looks_numeric, parse_truths, without_unit
 from skyclust.table.dates import date_order, is_date
 from skyclust.table.fields import Field
 from skyclust.table.limits import LARGEST
@@ -32,7 +32,7 @@ def _is_identifier(name: str, numbers: Floats, share_seen: float) -> bool:
 
 
 def _kind_of(cells: Sequence[str]) -> str:
-    counts = Counter(cells)
+    counts = Counter(without_unit(cells))
     distinct = sorted(counts)
     spread = [cell for cell in distinct[:: len(distinct) // _CELLS_INSPECTED + 1] if not is_blank(cell)]
     weights, is_number = [counts[cell] for cell in spread], [looks_numeric(cell) for cell in spread]

@@ -81,8 +81,7 @@ class Schema:
                 f"The table has {counted(len(table.columns), 'column')} and no column names, "
                 f"but the clustering was made from {len(self.source_names)}: {quoted(self.source_names)}."
             )
-        spellings = {name.casefold(): name for name in table.columns}
-        names = [name if name in table.columns else spellings.get(name.casefold(), name) for name in needed]
+        names = list(map(table.spelling_of, needed))
         if missing := [name for name in names if name not in table.columns]:
             raise InputError(f"The table lacks {counted(len(missing), 'needed column')}: {quoted(missing)}.")
         return names

@@ -1,5 +1,6 @@
 """A table as it was given, before any column has a role."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -55,15 +56,26 @@ class Table:
         count = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
         return replace(self, columns={name: part(column) for name, column in self.columns.items()}, n_rows=count)
 
+    def spelling_of(self, name: str) -> str:
+        """This table's name for a column, if just one differs from `name` only in letter case and separators."""
+        if name in self.columns:
+            return name
+        alike = [own for own in self.columns if _bare(own) == _bare(name)]
+        return alike[0] if len(alike) == 1 else name
+
     def resolve(self, wanted: str | int | Iterable[str | int]) -> list[str]:
         """The names of columns given by name or by position from 0."""
         names, resolved = list(self.columns), []
         for column in wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]:
             by_position = not isinstance(column, str) and str(column) not in self.columns
             name = names[column] if by_position and column in range(len(names)) else str(column)  # type: ignore[index]
-            check_choice("column", name, self.columns)
-            resolved.append(name)
+            resolved.append(self.spelling_of(name))
+            check_choice("column", resolved[-1], self.columns)
         return resolved
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\s_.]", "", name.casefold())
 
 
 def as_text(column: Column) -> Sequence[str]:
