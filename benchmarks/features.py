@@ -109,9 +109,9 @@ def each_index(folder, tables):
         frame, labels = table(*shape)
         X = np.ascontiguousarray(frame)
         for name, index in INDICES.items():
-            is_too_large = len(X) > (3000 if name in ("cindex", "gamma", "gplus", "tau") else 30_000)
+            is_too_large = index.most_rows and len(X) > index.most_rows / 5
             is_shown = name in others or shape in [(3000, 30), (30_000, 2)]
-            if is_shown and not index.needs_neighbours and not (index.visits_pairs and is_too_large):
+            if is_shown and not index.needs_neighbours and not is_too_large:
                 theirs = (
                     call(others[name], X, labels) if name in others and (name != "dbcv" or len(X) == 3000) else None
                 )

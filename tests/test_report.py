@@ -167,6 +167,13 @@ def test_a_wide_table_fits_a_phone(show):
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
 
+def test_hundreds_of_clusters_keep_the_page_small(show):
+    result = skyclust.explore(blobs(1200, 2, 3)[0], n_clusters=150, max_results=2)
+    page = show(result.html())
+    expect(page.locator("#cluster-count")).to_contain_text("100 of 150")
+    assert [int(row[1]) for row in downloaded(page)[1:]] == result[0].labels.tolist()
+
+
 def test_a_notebook_shows_the_report_inline(show, penguin_result):
     frame = show(penguin_result._repr_html_()).frame_locator("iframe")
     expect(frame.locator(".card")).to_have_count(len(penguin_result))

@@ -95,3 +95,9 @@ def test_a_mixed_table_is_prepared_and_says_so(penguins):
 def test_bad_input_is_named(three_blobs, options, message):
     with pytest.raises(skyclust.InputError, match=message):
         skyclust.score(three_blobs[0], **{"labels": three_blobs[1]} | options)
+
+
+def test_too_many_rows_for_all_pairs_are_refused():
+    X, labels = blobs(30_001, 1, 2)
+    with pytest.raises(skyclust.InputError, match="limit is 30,000 rows"):
+        skyclust.score(X, labels, ["calinski_harabasz", "gamma"])

@@ -50,3 +50,8 @@ def members_by_cluster(labels: Ints) -> list[Ints]:
     """The rows of each cluster of one labeling, in row order."""
     order = np.argsort(labels, kind="stable")
     return np.split(order, np.cumsum(np.bincount(labels + 1))[:-1])[1:]
+
+
+def largest_only(labels: Ints, count: int) -> Ints:
+    """A labeling in standard form, with all but its largest clusters as noise."""
+    return labels if labels.max() < count else np.where(labels < count, labels, NOISE)

@@ -78,8 +78,7 @@ def cluster_names(
             [-(size + 0.1) * weight for (size, _), weight in zip(traits, weights, strict=True)], kind="stable"
         )
         ranked.append([traits[place][1] for place in order if weights[place] >= 0.2 * weights.max()])
-    names = [", ".join(traits[:2]) for traits in ranked]
-    names = [
-        ", ".join(traits[:3]) if names.count(name) > 1 else name for name, traits in zip(names, ranked, strict=True)
-    ]
-    return [f"{name} ({number})" if names.count(name) > 1 else name for number, name in enumerate(names)]
+    short = Counter(", ".join(traits[:2]) for traits in ranked)
+    names = [", ".join(traits[: 2 if short[", ".join(traits[:2])] == 1 else 3]) for traits in ranked]
+    uses = Counter(names)
+    return [f"{name} ({number})" if uses[name] > 1 else name for number, name in enumerate(names)]

@@ -9,6 +9,7 @@ from skyclust.explanation.records import Condition, Rule
 from skyclust.table.fields import Field
 
 _THRESHOLDS = 32
+_OUTLINED = 41
 _BEAM = 6
 _MOST_CONDITIONS = 3
 _WORTH_A_CONDITION = 0.015
@@ -32,8 +33,8 @@ def _conditions(field: Field, values: Floats, labels: Ints) -> list[Condition]:
     known = np.flatnonzero(~np.isnan(values))
     order = known[np.argsort(values[known], kind="stable")]
     ordered, owners = values[order], labels[order]
-    # Besides even steps, cut where each cluster starts and ends, or a small one could not be told apart.
-    firsts, lasts = (np.unique(side, return_index=True)[1] for side in (owners, owners[::-1]))
+    # Besides even steps, cut where each of the larger clusters starts and ends.
+    firsts, lasts = (np.unique(side, return_index=True)[1][:_OUTLINED] for side in (owners, owners[::-1]))
     steps = np.arange(1, _THRESHOLDS) * len(order) // _THRESHOLDS
     places = np.concatenate([steps, firsts, len(order) - lasts])
     above = np.unique(np.searchsorted(ordered, ordered[places[places < len(order)]]))
@@ -45,7 +46,7 @@ def _best_conjunction(holds: Floats, is_member: Floats) -> list[int]:
     """`holds` has a row of 0 and 1 per condition."""
     beam: list[list[int]] = [[]]
     best, best_score = beam[0], 0.0
-    for _ in range(_MOST_CONDITIONS):
+    for _ in range(_MOST_CONDITIONS if is_member.any() else 0):
         masks = np.array([holds[chosen].prod(axis=0) for chosen in beam])
         hits, selected = np.split(np.vstack([masks * is_member, masks]) @ holds.T, 2)
         scores = 2 * hits / (selected + is_member.sum())

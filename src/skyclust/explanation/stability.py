@@ -6,7 +6,7 @@ import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.base.hashing import generator
-from skyclust.base.labels import renumber
+from skyclust.base.labels import largest_only, renumber
 from skyclust.base.threads import once
 from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.space import Space
@@ -15,6 +15,7 @@ from skyclust.pool.pool import Recipe
 from skyclust.strategies.families import FAMILIES, Plan
 
 _RESAMPLES = 8
+_MOST_ROWS, _MANY_CLUSTERS = 3000, 100
 _TOUCHING = 0.02
 _STAND_INS = ("kmeans", "single", "genie", "merged_leiden", "mixture")
 _GOOD_ENOUGH = 0.93
@@ -45,7 +46,7 @@ def _refits(space: Space, recipe: Recipe, k: int, seed: int) -> Iterator[Ints]:
 
 def _matches(space: Space, labels: Ints, recipe: Recipe, seed: int, number: int) -> Floats:
     k = int(labels.max()) + 1
-    size = min(max(40 * k, 1500 if space.n_columns <= 3 else 400), max(2 * space.n_rows // 3, 2 * k))
+    size = min(max(40 * k, 1500 if space.n_columns <= 3 else 400), max(2 * space.n_rows // 3, 2 * k), _MOST_ROWS)
     rows, resample = _resample(space, size, seed, number)
     if resample.n_distinct() < 2:
         return np.full(k, np.nan)
@@ -58,8 +59,9 @@ def stability(space: Space, labels: Ints, recipe: Recipe, seed: int) -> Floats:
 
     That is the clustering's own, unless it cannot be rerun or its settings do not carry over to fewer rows.
     """
+    methods = [recipe] * (recipe.family in FAMILIES) + [Recipe(family, recipe.space) for family in _STAND_INS]
     trials = []
-    for method in [recipe] * (recipe.family in FAMILIES) + [Recipe(family, recipe.space) for family in _STAND_INS]:
+    for method in methods if labels.max() < _MANY_CLUSTERS else [Recipe("single", recipe.space)]:
         trials.append((np.nan_to_num(_matches(space, labels, method, seed, _RESAMPLES), nan=1.0).mean(), method))
         if trials[-1][0] >= _GOOD_ENOUGH:
             break
@@ -81,9 +83,11 @@ def _is_cut_through(points: Floats, is_own: Bools) -> bool:
 
 def without_valley(space: Space, labels: Ints) -> Bools:
     """For each cluster, whether it runs into its closest neighbour with no dip in density between them."""
-    rows, points, k = space.neighbours(10).rows, space.components(10), int(labels.max()) + 1
-    links = contingency(np.repeat(labels, rows.shape[1]), labels[rows].ravel())[:k, :k]
-    across, found = (links + links.T) * (1 - np.eye(k)), np.zeros(k, dtype=bool)
+    rows, points, found = space.neighbours(10).rows, space.components(10), np.zeros(labels.max() + 1, dtype=bool)
+    labels = largest_only(labels, _MANY_CLUSTERS)
+    links = contingency(np.repeat(labels, rows.shape[1]), labels[rows].ravel())[:-1, :-1]
+    links = np.pad(links, ((0, 0), (0, len(links) - links.shape[1])))
+    across = (links + links.T) * (1 - np.eye(len(links)))
     for cluster, other in enumerate(across.argmax(axis=1)):
         if across[cluster, other] > _TOUCHING * links[cluster].sum():
             both = np.isin(labels, [cluster, other])

@@ -42,8 +42,8 @@ class Index:
     """Whether it needs partitions with other numbers of clusters."""
     skips_noise: bool = False
     """Whether it can pass over rows labelled -1 by itself."""
-    visits_pairs: bool = False
-    """Whether its cost grows with the square of the rows."""
+    most_rows: int | None = None
+    """Its limit, if its time or its memory grows with the square of the rows."""
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         """A registered index is pickled by its name, since its formula may be a closure."""
@@ -64,6 +64,7 @@ def _decided_on(formula: Formula, rule: Rule) -> Rule:
     return decide
 
 
+_VISITED_ROWS, _SORTED_ROWS = 200_000, 30_000
 _SINGLETON = "a cluster has only one row"
 _ONE_CENTRE = "all clusters have the same centre"
 _NO_SPREAD = "no cluster has any spread"
@@ -99,10 +100,12 @@ _BY_SCATTER = [
     Index("sdbw", dispersion.sdbw, SMALLER, "every column is constant"),
 ]
 _BY_PAIRS = [
-    Index("cindex", pair_means.cindex, SMALLER, _EQUIDISTANT),
     Index("ptbiserial", pair_means.ptbiserial, LARGER, _EQUIDISTANT),
     Index("mcclain", pair_means.mcclain, SMALLER, _EQUIDISTANT),
     Index("hubert", pair_means.hubert, LARGER, _EQUIDISTANT, unless_nbclust(smallest_bend)),
+]
+_BY_SORTED_PAIRS = [
+    Index("cindex", pair_means.cindex, SMALLER, _EQUIDISTANT),
     Index("gamma", concordance.gamma, LARGER, _EQUIDISTANT),
     Index("gplus", concordance.gplus, SMALLER),
     Index("tau", concordance.tau, LARGER, "too many distances are equal"),
@@ -142,10 +145,11 @@ _BY_STEPS = [
 INDICES = {
     index.name: index
     for index in [
-        *(replace(index, skips_noise=True, visits_pairs=True) for index in _BY_ROWS),
+        *(replace(index, skips_noise=True, most_rows=_VISITED_ROWS) for index in _BY_ROWS),
         *(replace(index, skips_noise=True) for index in _BY_CENTRES),
         *_BY_SCATTER,
-        *(replace(index, visits_pairs=True) for index in _BY_PAIRS),
+        *(replace(index, most_rows=_VISITED_ROWS) for index in _BY_PAIRS),
+        *(replace(index, most_rows=_SORTED_ROWS) for index in _BY_SORTED_PAIRS),
         *(replace(index, needs_neighbours=True) for index in _BY_STEPS),
     ]
 }

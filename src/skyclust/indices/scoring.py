@@ -77,6 +77,12 @@ def score_labelings(
     """Score a stack of labelings. Each index gets an array with one value per labeling."""
     check_choice("noise option", noise, NOISE_MODES)
     check_standalone(indices)
+    for index in indices:
+        if index.most_rows and space.n_rows > index.most_rows:
+            raise InputError(
+                f"{index.name} compares all pairs of rows, so its limit is {index.most_rows:,} rows, not {space.n_rows:,}. "
+                "Pass a sample, or use calinski_harabasz or davies_bouldin."
+            )
     labels = renumber(labels + 1) if noise == "cluster" else renumber(labels, min_size=2)
     scorable = np.flatnonzero(labels.max(axis=1) >= 1)
     scores = Scores((index.name, np.full(len(labels), np.nan)) for index in indices)

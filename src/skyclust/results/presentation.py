@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skyclust.base.arrays import Ints
+from skyclust.base.labels import largest_only
 from skyclust.base.threads import parallel_map
 from skyclust.explanation.maps import map_of
 from skyclust.explanation.records import Cluster, Explanation
@@ -25,6 +26,7 @@ from skyclust.results.wording import name_method, remarks, verdict, without_cell
 
 Data = dict[str, Any]
 _MOST_RESULTS, _MOST_CLUSTERS = 30, 500
+_LISTED = 100
 _MAPPED_ROWS, _HOVER_COLUMNS = 3000, 6
 _MOST_LABEL_BYTES, _MOST_LABELS = 3_000_000, 12_000_000
 _SCORED_ROWS, _FEW_CANDIDATES = 300, 150
@@ -112,8 +114,9 @@ def _python_commands(shortlist: Shortlist) -> Commands:
 
 def shortlist_data(shortlist: Shortlist, include_rows: bool, commands: Commands | None) -> Data:
     run, commands = shortlist.run, commands or _python_commands(shortlist)
-    n_clusters = np.cumsum([len(pick.numbering) for pick in shortlist.picks[:_MOST_RESULTS]])
-    picks = shortlist.picks[: max(1, int(np.count_nonzero(n_clusters <= _MOST_CLUSTERS)))]
+    n_clusters = np.cumsum([min(len(pick.numbering), _LISTED) for pick in shortlist.picks[:_MOST_RESULTS]])
+    picks = shortlist.picks[: np.count_nonzero(n_clusters <= _MOST_CLUSTERS)]
+    listed = [largest_only(pick.labels, _LISTED) for pick in picks]
     explanations, notes = list(shortlist.explanations()[: len(picks)]), list(run.notes)
     if len(picks) < len(shortlist.picks):
         notes.append(f"This page shows the first {len(picks)} of {len(shortlist.picks)} clusterings.")
@@ -126,16 +129,19 @@ def shortlist_data(shortlist: Shortlist, include_rows: bool, commands: Commands 
     def result(position: int) -> Data:
         pick, explanation = picks[position], explanations[position]
         shown = map_of_pick(run, pick)
-        placed = layout(shown.points[mapped], pick.labels[rows], [other.labels[rows] for other in picks], include_rows)
+        placed = layout(shown.points[mapped], listed[position][rows], [other[rows] for other in listed], include_rows)
         if shown.axes and include_rows:
             ends = zip(shown.axes, shown.points[mapped].min(axis=0), shown.points[mapped].max(axis=0), strict=True)
             placed["axes"] = [f"{name}, {low:.4g} to {high:.4g}" for name, low, high in ends]
         return {
-            **{name: getattr(explanation, name) for name in ("title", "n_noise", "stability", "stability_word")},
+            **{name: getattr(explanation, name) for name in ("title", "stability", "stability_word")},
+            "nClusters": len(explanation.clusters),
+            "nOthers": explanation.n_noise + sum(cluster.size for cluster in explanation.clusters[_LISTED:]),
+            "others": "noise" if len(explanation.clusters) <= _LISTED else "in smaller clusters or noise",
             "description": run.description(pick.candidate),
             "remarks": remarks(explanation, run.has_structure()),
             "columns": as_document(explanation.columns),
-            "clusters": [_cluster(cluster, include_rows) for cluster in explanation.clusters],
+            "clusters": [_cluster(cluster, include_rows) for cluster in explanation.clusters[:_LISTED]],
             "map": placed,
             "packedLabels": packed[position] if packed else None,
             "refine": commands.refine(position + 1),
@@ -150,10 +156,7 @@ def shortlist_data(shortlist: Shortlist, include_rows: bool, commands: Commands 
         "rows": rows.tolist() if include_rows else [],
         "cells": _cells(run, explanations, rows) if include_rows else [],
         "results": parallel_map(result, range(len(picks))),
-        "counts": [
-            [contingency(one.labels, other.labels).tolist() for other in picks[place:]]
-            for place, one in enumerate(picks)
-        ],
+        "counts": [[contingency(one, other).tolist() for other in listed[place:]] for place, one in enumerate(listed)],
         "candidates": _candidates(shortlist),
         "command": commands.repeat,
     }

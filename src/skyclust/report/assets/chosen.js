@@ -1,5 +1,5 @@
 const FIRST_COLUMNS = 12, LISTED_ROWS = 12;
-const nameOf = (result, label) => (label < 0 ? "noise" : result.clusters[label].name);
+const nameOf = (result, label) => (label < 0 ? result.others : result.clusters[label].name);
 const stabilityWord = (owner) =>
   make("span", { class: `word ${owner.stability_word}`, title: `Jaccard similarity over refits: ${owner.stability.toFixed(2)}` },
     owner.stability_word);
@@ -13,7 +13,7 @@ function describeRow(result, row) {
 
 function showSelection(result, rows) {
   const groups = [...Map.groupBy(rows, (row) => result.map.labels[row])].sort((a, b) => b[1].length - a[1].length);
-  const tally = groups.slice(0, 4).map(([label, own]) => `${count(own.length)} in ${label < 0 ? "noise" : `cluster ${label}`}`);
+  const tally = groups.slice(0, 4).map(([label, own]) => `${count(own.length)} ${label < 0 ? result.others : `in cluster ${label}`}`);
   const listed = data.includesRows ? ` Rows ${rowNumbers(rows.slice(0, LISTED_ROWS).map((row) => data.rows[row]))}` : "";
   byId("selection").textContent = rows.length
     ? `${count(rows.length)} selected: ${tally.join(", ")}.${listed}${rows.length > LISTED_ROWS && listed ? ", …" : ""}` : "";
@@ -44,13 +44,13 @@ function showProfile(result, all) {
 const csvCell = (text) => `"${(/^\s*[=+\-@]|^[\t\r]/.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
 
 async function downloadLabels(result, number) {
-  const names = [...result.clusters.map(({ name }) => name), "noise"].map(csvCell);
+  const names = result.clusters.map(({ name }) => csvCell(name));
   let lines = [`clustering_${number},name`, ...result.clusters.map((_, label) => `${label},${names[label]}`)];
   if (result.packedLabels) {
     const packed = new Blob([Uint8Array.from(atob(result.packedLabels), (letter) => letter.charCodeAt(0))]);
     const bytes = await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
-    const labels = result.clusters.length < 128 ? new Int8Array(bytes) : new Int32Array(bytes);
-    lines = [`row,clustering_${number},name`].concat(Array.from(labels, (label, row) => `${row + 1},${label},${names.at(label)}`));
+    const labels = result.nClusters < 128 ? new Int8Array(bytes) : new Int32Array(bytes);
+    lines = [`row,clustering_${number},name`].concat(Array.from(labels, (label, row) => `${row + 1},${label},${label < 0 ? "noise" : names[label] ?? ""}`));
   }
   const href = URL.createObjectURL(new Blob([lines.join("\r\n"), "\r\n"], { type: "text/csv" }));
   make("a", { href, download: `clustering_${number}.csv` }).click();
@@ -95,7 +95,7 @@ function showChosen(position) {
     data.includesRows && data.rows.length < data.nRows ? `It shows ${count(data.rows.length)} of ${count(data.nRows)} rows.` : "",
     "Point at a row to read it, and drag to select. Keys: ← → step through rows, Enter selects, Esc clears.",
   ].join(" ");
-  byId("cluster-count").textContent = result.clusters.length > 4 ? `${result.clusters.length} clusters. Scroll for more.` : "";
+  byId("cluster-count").textContent = result.clusters.length > 4 ? `${result.clusters.length} of ${count(result.nClusters)} clusters are listed. Scroll for more.` : "";
   byId("clusters").replaceChildren(...result.clusters.map((cluster) => clusterEntry(result, cluster, map)));
   byId("download").textContent = result.packedLabels ? "Download labels with these names" : "Download these names";
   byId("download-help").textContent = result.packedLabels ? "Type over a name to change it."

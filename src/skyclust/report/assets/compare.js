@@ -25,9 +25,9 @@ function matchedColours(table) {
 function showCounts() {
   const [left, right] = compared(), table = countsBetween(left, right), paintOf = matchedColours(table);
   const [rows, columns] = [left, right].map((side) =>
-    [...data.results[side].clusters.keys(), ...(data.results[side].n_noise ? [-1] : [])]);
+    [...data.results[side].clusters.keys(), ...(data.results[side].nOthers ? [-1] : [])]);
   const heading = (side, label, paint) => make("th", { scope: side === left && paint === label ? "row" : "col" },
-    swatch(paint), label < 0 ? "noise" : `${label}: ${nameOf(data.results[side], label)}`);
+    swatch(paint), label < 0 ? data.results[side].others : `${label}: ${nameOf(data.results[side], label)}`);
   byId("counts").replaceChildren(
     make("thead", {}, make("tr", {}, make("th", {}, "Left ↓ Right →"), columns.map((label) => heading(right, label, paintOf(label))))),
     make("tbody", {}, rows.map((row) => make("tr", {}, heading(left, row, row), columns.map((column) => {

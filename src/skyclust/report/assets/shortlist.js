@@ -10,9 +10,9 @@ function card(result, position) {
   return make("article", { class: "card", onclick: () => choose(position) },
     make("button", { type: "button" }, `#${position + 1}: ${result.title}`),
     thumbnail,
-    make("div", { class: "sizes" }, [...sizes, result.n_noise].map((size, label) =>
+    make("div", { class: "sizes" }, [...sizes, result.nOthers].map((size, label) =>
       make("span", { style: `flex:${size};background:${colourOf(label < sizes.length ? label : -1)}` }))),
-    make("div", { class: "quiet" }, stabilityWord(result), ` ${listed} rows`, result.n_noise ? `, ${count(result.n_noise)} noise` : null),
+    make("div", { class: "quiet" }, stabilityWord(result), ` ${listed} rows`, result.nOthers ? `, ${count(result.nOthers)} ${result.others}` : null),
     make("div", { class: "quiet" }, result.remarks.join(" ")),
     make("code", { title: "Run this to search for more like it" }, result.refine));
 }
