@@ -191,3 +191,8 @@ def write_refused(folder, name):
 def test_a_bad_file_is_refused_with_its_cause(name, tmp_path):
     with pytest.raises(skyclust.InputError, match=REFUSED[name][1]):
         skyclust.explore(write_refused(tmp_path, name))
+
+
+def test_a_frames_categorical_type_is_respected(penguins):
+    notes = skyclust.score(penguins.astype({"year": "category"}), "species", ["ball"]).notes
+    assert "Read 'island', 'sex', 'year' as categories." in notes

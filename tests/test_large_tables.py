@@ -80,7 +80,7 @@ def test_a_large_table_with_few_distinct_rows_keeps_them_all():
 
 
 def test_a_vote_on_a_sample_says_so(large, monkeypatch):
-    monkeypatch.setattr("skyclust.api.choosing_k.EXACT_ROWS", 1000)
+    monkeypatch.setattr("skyclust.api.voting.EXACT_ROWS", 1000)
     choice = skyclust.choose_k(large[0], exclude="kind", method="ward.D2", n_clusters=4)
     assert best_ami(large[1], [choice]) > 0.97 and "used a sample" in " ".join(choice.notes)
 

@@ -9,8 +9,9 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import skyclust
-from skyclust.api.choosing_k import Voting, estimate
-from skyclust.api.exploring import Search, run_search
+from skyclust.api.estimating import estimate
+from skyclust.api.searching import Search, run_search
+from skyclust.api.voting import Voting
 from skyclust.base.threads import threads
 from skyclust.geometry.metrics import Metric
 from skyclust.indices.agreement import adjusted_mutual_information

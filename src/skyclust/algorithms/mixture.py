@@ -11,8 +11,6 @@ import numpy as np
 from skyclust.base.arrays import Floats, Ints, as_ints
 from skyclust.base.kernels import kernel
 
-COVARIANCES = ("full", "tied", "diagonal", "spherical")
-
 
 class Moments(NamedTuple):
     counts: Floats
@@ -95,6 +93,7 @@ def gaussian_mixtures(
 ) -> Ints:
     """Fit one mixture from each labeling in `initial`, which covers the leading rows, and label all rows.
 
+    `covariance` is full, tied, diagonal or spherical.
     `floor` is added to each variance, as a share of the points' mean variance. With `background`, a
     uniform component takes the rows that belong to no cluster, as noise.
     """

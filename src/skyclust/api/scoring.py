@@ -87,7 +87,7 @@ def score(
         if isinstance(labels, str):
             left_out += whole.resolve(labels)
             labels = whole.columns[left_out[-1]]
-        is_array = isinstance(table, np.ndarray) and columns is None
+        is_array = isinstance(table, np.ndarray | list | tuple) and columns is None
         sample, is_all_numbers = encode_all(
             whole, Usage(list(whole.columns) if is_array else columns, left_out, roles or {}), notes
         )

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from skyclust.api.exploring import check_seed
+from skyclust.api.searching import check_seed
 from skyclust.cli.terminal import progress, say, say_json, say_table
 from skyclust.strategies.registry import STRATEGIES
 from skyclust.study.exploration import study_explore

@@ -80,7 +80,7 @@ def score_labelings(
     for index in indices:
         if index.most_rows and space.n_rows > index.most_rows:
             raise InputError(
-                f"{index.name} compares all pairs of rows, so its limit is {index.most_rows:,} rows, not {space.n_rows:,}. "
+                f"{index.name} compares all pairs of rows, so its limit is {index.most_rows:,} rows. "
                 "Pass a sample, or use calinski_harabasz or davies_bouldin."
             )
     labels = renumber(labels + 1) if noise == "cluster" else renumber(labels, min_size=2)

@@ -115,7 +115,7 @@ def _python_commands(shortlist: Shortlist) -> Commands:
 def shortlist_data(shortlist: Shortlist, include_rows: bool, commands: Commands | None) -> Data:
     run, commands = shortlist.run, commands or _python_commands(shortlist)
     n_clusters = np.cumsum([min(len(pick.numbering), _LISTED) for pick in shortlist.picks[:_MOST_RESULTS]])
-    picks = shortlist.picks[: np.count_nonzero(n_clusters <= _MOST_CLUSTERS)]
+    picks = shortlist.picks[: int(np.count_nonzero(n_clusters <= _MOST_CLUSTERS))]
     listed = [largest_only(pick.labels, _LISTED) for pick in picks]
     explanations, notes = list(shortlist.explanations()[: len(picks)]), list(run.notes)
     if len(picks) < len(shortlist.picks):

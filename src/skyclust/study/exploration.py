@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from skyclust.api.exploring import Search, run_search
 from skyclust.api.first_run import compile_once
+from skyclust.api.searching import Search, run_search
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import check_choice
 from skyclust.base.threads import threads

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from skyclust.api.choosing_k import EXACT_ROWS, Voting, estimate
-from skyclust.api.exploring import Search
+from skyclust.api.estimating import estimate
 from skyclust.api.first_run import compile_once
+from skyclust.api.searching import Search
+from skyclust.api.voting import EXACT_ROWS, Voting
 from skyclust.base.threads import threads
 from skyclust.counting.ladders import NBCLUST_METHODS
 from skyclust.counting.tally import count_votes, ladder_around

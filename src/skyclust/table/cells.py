@@ -48,7 +48,7 @@ def parse_number(cell: str, decimal: str) -> float:
 
 def without_unit(cells: Sequence[str]) -> Sequence[str]:
     """If every filled cell is a number with the same unit after it, such as '39 mm', only the numbers."""
-    numbers, units = {}, set()
+    numbers, units = dict[str, str](), set[str]()
     for cell in cells:
         if cell not in numbers and not is_blank(cell):
             found = _WITH_UNIT.fullmatch(cell.strip())

@@ -32,7 +32,9 @@ def from_frame(native: Any) -> Table:
             cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
             columns.append(texts_of(None if is_null else cell for cell, is_null in cells))
     names = distinct_names([str(name) for name in frame.columns])
-    return Table(dict(zip(names, columns, strict=True)), len(frame))
+    types = zip(names, frame.schema.dtypes(), strict=True)
+    categories = frozenset(name for name, kind in types if kind in (nw.Categorical, nw.Enum))
+    return Table(dict(zip(names, columns, strict=True)), len(frame), categories=categories)
 
 
 def as_matrix(given: Any) -> np.ndarray:

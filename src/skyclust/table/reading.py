@@ -22,7 +22,14 @@ TableLike = Any
 
 def file_format(path: str | os.PathLike[str]) -> str:
     suffix = Path(os.fspath(path).lower().removesuffix(".gz")).suffix
-    formats = {".parquet": "parquet", ".pq": "parquet", ".npy": "npy", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+    formats = {
+        ".parquet": "parquet",
+        ".pq": "parquet",
+        ".npy": "npy",
+        ".jsonl": "jsonl",
+        ".ndjson": "jsonl",
+        ".json": "jsonl",
+    }
     return (formats | dict.fromkeys([".xlsx", ".xlsm"], "xlsx")).get(suffix, "csv")
 
 

@@ -87,6 +87,7 @@ def assign_role(
 ) -> tuple[Field, Floats] | str:
     """A column's field and values, or the reason to set it aside. `insist` keeps what looks like an ID."""
     column, insist = table.columns[name], insist or kind is not None
+    kind = kind or ("category" if name in table.categories else None)
     kind = kind or ("number" if isinstance(column, np.ndarray) else _kind_of(column))
     if kind == "category":
         field = _category(name, as_text(column), insist, notes)

@@ -34,6 +34,8 @@ class Table:
     date_order: str | None = None
     """Day or month first, as "dmy" or "mdy", if the user named it."""
     notes: list[str] = field(default_factory=list)
+    categories: frozenset[str] = frozenset()
+    """The columns whose type in a data frame says that they are categories."""
     metadata: dict[bytes, bytes] | None = None
     """Of a Parquet file, which its copy with labels keeps."""
     drawn: Draw | None = None
