@@ -101,3 +101,8 @@ def test_too_many_rows_for_all_pairs_are_refused():
     X, labels = blobs(30_001, 1, 2)
     with pytest.raises(skyclust.InputError, match="limit is 30,000 rows"):
         skyclust.score(X, labels, ["calinski_harabasz", "gamma"])
+
+
+def test_agreement_takes_cluster_numbers_beyond_the_number_of_rows():
+    labels = np.array([[0, 0, 9_000_000, 9_000_000]])
+    assert adjusted_rand(labels % 7, labels) == 1

@@ -11,14 +11,15 @@ from skyclust.base.threads import parallel_map
 
 
 @kernel
-def _sum_over_cells(order: Ints, ends: Ints, others: Ints, gains: Floats, skip: int, out: Floats) -> None:
+def _sum_over_cells(
+    order: Ints, ends: Ints, others: Ints, n_labels: int, gains: Floats, skip: int, out: Floats
+) -> None:
     """Add up a function of the cell counts of each contingency table, one row of the table at a time.
 
     `order` lists the rows cluster by cluster, and `gains[c]` is what a cell adds by growing from c rows.
     """
-    n = others.shape[1]
-    counts, visits, visit = np.empty(n + 1, np.uint32), np.empty(n + 1, np.int64), 0
-    for label in range(n + 1):
+    counts, visits, visit = np.empty(n_labels, np.uint32), np.empty(n_labels, np.int64), 0
+    for label in range(n_labels):
         visits[label] = 0
     for other in range(others.shape[0]):
         total = 0.0
@@ -36,11 +37,11 @@ def _cell_sums(first: Ints, second: Ints, values: Floats, skip_noise: bool) -> F
     """For each pair of labelings, the sum over the cells of their table of `values[count]`."""
     out, gains, others = np.empty((len(first), len(second))), np.diff(values), as_ints(second)
     ends = np.cumsum(np.pad(cluster_sizes(first + 1), ((0, 0), (1, 0))), axis=1, dtype=np.int32)
-    orders = as_ints(np.argsort(first, axis=1))
+    orders, n_labels = as_ints(np.argsort(first, axis=1)), int(others.max(initial=0)) + 2
 
     def fill(block: slice) -> None:
         for row in range(block.start, block.stop):
-            _sum_over_cells(orders[row], ends[row], others, gains, int(skip_noise), out[row])
+            _sum_over_cells(orders[row], ends[row], others, n_labels, gains, int(skip_noise), out[row])
 
     parallel_map(fill, blocks(len(first), 16))
     return out
