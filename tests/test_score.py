@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 from sklearn import metrics
 
 import skyclust
+from skyclust.geometry.space import Space
 from skyclust.indices.agreement import adjusted_mutual_information, adjusted_rand
 from skyclust.indices.registry import INDICES
 from tests.tables import PENGUINS, blobs
@@ -106,3 +108,10 @@ def test_too_many_rows_for_all_pairs_are_refused():
 def test_agreement_takes_cluster_numbers_beyond_the_number_of_rows():
     labels = np.array([[0, 0, 9_000_000, 9_000_000]])
     assert adjusted_rand(labels % 7, labels) == 1
+
+
+def test_many_columns_keep_distances_exact_where_it_matters():
+    X = np.random.default_rng(0).normal(size=(600, 80)) + 1e6
+    X[1], X[3] = X[0], X[2] + 1e-7
+    assert Space(X).condensed_distances() == pytest.approx(pdist(X), rel=1e-9, abs=0)
+    assert (Space(X.round()).condensed_distances() == pdist(X.round())).all()

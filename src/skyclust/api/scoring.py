@@ -24,7 +24,10 @@ MAX_ROWS = 1_000_000
 
 def _is_plain_matrix(table: TableLike) -> bool:
     is_numeric = type(table) is np.ndarray and table.ndim == 2 and table.size > 0 and table.dtype.kind in "biuf"
-    return is_numeric and bool(float(table.min()) > -LARGEST and float(table.max()) < LARGEST)
+    if not is_numeric:
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(float(np.vdot(cells := table.ravel("K"), cells)) < LARGEST**2)
 
 
 def _stack_of(labels: Any, n_rows: int) -> tuple[np.ndarray, bool]:

@@ -49,3 +49,15 @@ def distances_to(points: Floats, columns: Floats, squared: bool = False) -> Floa
     out = np.empty((len(points), columns.shape[1]))
     _fill_distances(as_floats(points), columns, squared, out)
     return out
+
+
+def distances_by_products(first: Floats, second: Floats) -> Floats:
+    """The quicker way for many columns. Near pairs would lose their digits, so those are still subtracted."""
+    sizes = np.einsum("ij,ij->i", first, first)[:, None] + np.einsum("ij,ij->i", second, second)
+    squared = sizes - 2 * (first @ second.T)
+    is_near = squared <= 1e-4 * sizes
+    if 50 * np.count_nonzero(is_near) > is_near.size:
+        return distances_to(first, as_columns(second))
+    rows, targets = np.nonzero(is_near)
+    squared[rows, targets] = ((first[rows] - second[targets]) ** 2).sum(axis=1)
+    return np.sqrt(squared, out=squared)

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from scipy.spatial.distance import cdist
 
-from skyclust.base.arrays import Floats, Ints, ratio
-from skyclust.base.threads import once
+from skyclust.base.arrays import Floats, ratio
 from skyclust.geometry.space import Space
 
 DISTANCES = {
@@ -17,8 +15,6 @@ DISTANCES = {
     "minkowski": "minkowski",
 }
 """By R's names, SciPy's."""
-
-_KEPT_ROWS = 6000
 
 
 @dataclass(frozen=True)
@@ -45,11 +41,8 @@ class _OtherSpace(Space):
         super().__init__(points)
         self._metric = metric
 
-    @once
-    def _matrix(self) -> Floats:
-        return self._metric.between(self.points, self.points)
+    def _has_costly_distances(self) -> bool:
+        return True
 
-    def distances(self, rows: slice | Ints, targets: slice | Ints) -> Floats:
-        if self.n_rows <= _KEPT_ROWS:
-            return np.array(self._matrix()[rows][:, targets], order="C")
+    def _measure(self, rows: slice, targets: slice) -> Floats:
         return self._metric.between(self.points[rows], self.points[targets])

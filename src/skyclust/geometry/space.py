@@ -1,26 +1,30 @@
 """A set of points with the structures that algorithms and indices share."""
 
+from itertools import combinations_with_replacement
+
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints, blocks
+from skyclust.base.arrays import Floats, Ints, as_floats, blocks
 from skyclust.base.hashing import hash_rows
 from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.components import principal_axes
 from skyclust.geometry.dendrogram import Dendrogram, from_edges, sorted_edges
-from skyclust.geometry.distances import as_columns, distances_to
+from skyclust.geometry.distances import as_columns, distances_by_products, distances_to
 from skyclust.geometry.graph import Graph, Spectrum, neighbour_graph, smoothest_modes
 from skyclust.geometry.neighbours import Neighbours, nearest
 from skyclust.geometry.spanning_tree import SpanningTree, spanning_tree
 
 # One search for this many neighbours serves every smaller request.
 _SHARED_NEIGHBOURS = 30
+_MANY_COLUMNS = 64
+_KEPT_ROWS = 5500
 
 
 class Space:
     """Points, one a row. Each structure is computed on first use and then kept."""
 
     def __init__(self, points: Floats) -> None:
-        self.points: Floats = np.array(points, dtype=np.float64, order="C")
+        self.points: Floats = as_floats(points)
         self.n_rows, self.n_columns = self.points.shape
 
     def __getstate__(self) -> dict[str, object]:
@@ -36,11 +40,40 @@ class Space:
         """Sums of these lose no digits to a large offset."""
         return self.points - self.points.mean(axis=0)
 
-    def distances(self, rows: slice | Ints, targets: slice | Ints) -> Floats:
+    @once
+    def shifted(self) -> Floats:
+        """The points less the first. Unlike centring, this keeps whole numbers whole, and so ties tied."""
+        return self.points - self.points[0]
+
+    def _has_costly_distances(self) -> bool:
+        return self.n_columns > _MANY_COLUMNS
+
+    def _measure(self, rows: slice, targets: slice) -> Floats:
+        if self._has_costly_distances():
+            return distances_by_products(self.shifted()[rows], self.shifted()[targets])
         return distances_to(self.points[rows], as_columns(self.points[targets]))
+
+    @once
+    def kept_distances(self) -> Floats | None:
+        """All distances, if they are costly and few. Ask before work is spread, so that all threads share this."""
+        if self.n_rows > _KEPT_ROWS or not self._has_costly_distances():
+            return None
+        matrix = np.empty((self.n_rows, self.n_rows))
+
+        def fill(pair: tuple[slice, slice]) -> None:
+            matrix[pair] = tile = self._measure(*pair)
+            matrix[pair[::-1]] = tile.T
+
+        parallel_map(fill, combinations_with_replacement(blocks(self.n_rows, 256), 2))
+        return matrix
+
+    def distances(self, rows: slice, targets: slice) -> Floats:
+        kept = self.kept_distances()
+        return self._measure(rows, targets) if kept is None else kept[rows, targets].copy()
 
     def condensed_distances(self) -> Floats:
         """A new array of the distances of all pairs i < j, in SciPy's order."""
+        self.kept_distances()
         n = self.n_rows
         out = np.empty(n * (n - 1) // 2)
 

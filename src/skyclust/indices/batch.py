@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, as_floats, as_ints, blocks
-from skyclust.base.kernels import kernel
+from skyclust.base.kernels import kernel, summing_kernel
 from skyclust.base.labels import cluster_sizes, members_by_cluster
 from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.centres import cluster_means
@@ -29,10 +29,37 @@ class OwnAndOther(NamedTuple):
 
 class Scatter(NamedTuple):
     centres: Floats
+    """Less the first row, so that a large offset costs no digits."""
     radii: Floats
     """Each row's distance to its cluster's centre; zero for noise."""
     squares: Floats
     """Per cluster and column, the sum of squares around the centre."""
+
+
+@summing_kernel
+def _fill_scatter(points: Floats, labels: Ints, sizes: Ints, centres: Floats, radii: Floats, squares: Floats) -> None:
+    n, d = points.shape
+    residuals = np.empty(d, np.float64)
+    for i in range(n):
+        if labels[i] >= 0:
+            cluster = labels[i]
+            for c in range(d):
+                residuals[c] = points[i, c] - points[0, c]
+            for c in range(d):
+                centres[cluster, c] += residuals[c]
+    for cluster in range(sizes.size):
+        for c in range(d):
+            centres[cluster, c] /= sizes[cluster]
+    for i in range(n):
+        cluster, total = labels[i], 0.0
+        if cluster >= 0:
+            for c in range(d):
+                residuals[c] = points[i, c] - points[0, c]
+            for c in range(d):
+                square = (residuals[c] - centres[cluster, c]) ** 2
+                squares[cluster, c] += square
+                total += square
+            radii[i] = np.sqrt(total)
 
 
 @kernel
@@ -72,11 +99,12 @@ class Batch:
         self.references = references
         """Makes batches by the same method from tables without clusters."""
         self.kept = self.labels >= 0
-        self.n_kept = self.kept.sum(axis=1)
         self.n_clusters = self.labels.max(axis=1) + 1
         self.most_clusters = int(self.n_clusters.max())
         """The top of the range of k, where the batch is a ladder."""
         self.sizes = [row[:k] for row, k in zip(cluster_sizes(self.labels), self.n_clusters, strict=True)]
+
+        self.n_kept = np.array([sizes.sum() for sizes in self.sizes], np.int64)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -118,10 +146,10 @@ class Batch:
 
     @once
     def scatter(self, labeling: int) -> Scatter:
-        labels, k, points = self.labels[labeling], self.n_clusters[labeling], self.space.centred()
-        squares = self.residuals(labeling, points) ** 2
-        by_cluster = cluster_means(squares, labels, k) * self.sizes[labeling][:, None]
-        return Scatter(cluster_means(points, labels, k), np.sqrt(squares @ np.ones(points.shape[1])), by_cluster)
+        shape = self.n_clusters[labeling], self.space.n_columns
+        scatter = Scatter(np.zeros(shape), np.zeros(self.space.n_rows), np.zeros(shape))
+        _fill_scatter(self.space.points, self.labels[labeling], self.sizes[labeling], *scatter)
+        return scatter
 
     def neighbour(self, labeling: int, step: int) -> int | None:
         """The labeling with `step` more clusters, if the batch has one."""
@@ -153,6 +181,7 @@ class Batch:
         With SMALLEST, a distance to row i counts as at least `floors[labeling, i]`. `visit` sees each
         block of rows with its values towards every cluster, one cluster a row.
         """
+        self.space.kept_distances()
         starts = np.cumsum(self.n_clusters) - self.n_clusters
         slots = as_ints(np.where(self.kept, self.labels + starts[:, None], -1).T)
         row_floors = np.zeros(slots.shape) if floors is None else as_floats(floors.T)

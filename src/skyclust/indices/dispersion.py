@@ -41,7 +41,7 @@ def _dens(batch: Batch, labeling: int) -> float:
     labels, k = batch.labels[labeling], batch.n_clusters[labeling]
     (centres, radii, _), gaps = batch.scatter(labeling), centre_gaps(batch, labeling)
     squared_reach = _variance_lengths(batch, labeling).sum() / k**2
-    to_centres = distances_to(centres, as_columns(batch.space.centred()), squared=True).T
+    to_centres = distances_to(centres, as_columns(batch.space.shifted()), squared=True).T
     # Apollonius's theorem gives the distance to the midpoint of two centres.
     to_midpoints = (radii[:, None] ** 2 + to_centres) / 2 - (gaps**2 / 4)[labels]
     sizes = batch.sizes[labeling][:, None]

@@ -17,15 +17,17 @@ def centre_gaps(batch: Batch, labeling: int) -> Floats:
 def spreads_and_gaps(batch: Batch, labeling: int) -> tuple[Floats, Floats]:
     """Each cluster's mean distance to its centre, and the distances between centres."""
     radii, sizes = batch.scatter(labeling).radii, batch.sizes[labeling]
-    return batch.per_cluster(np.add, labeling, radii) / sizes, centre_gaps(batch, labeling)
+    return np.bincount(batch.labels[labeling] + 1, radii)[1:] / sizes, centre_gaps(batch, labeling)
 
 
 @once
 def within_squares(batch: Batch) -> Floats:
     """Each labeling's sum of squares around its centres."""
-    totals = np.array([batch.scatter(labeling).squares.sum() for labeling in range(len(batch))])
-    # A mean of equal values can be off in its last bit.
-    return np.where(totals > 1e-26 * (batch.space.centred() ** 2).sum(), totals, 0.0)
+    scatters = [batch.scatter(labeling) for labeling in range(len(batch))]
+    totals = np.array([scatter.squares.sum() for scatter in scatters])
+    # A mean of equal values can be off in its last bits.
+    rounding = [1e-26 * sizes @ (one.centres**2).sum(axis=1) for one, sizes in zip(scatters, batch.sizes, strict=True)]
+    return np.where(totals > rounding, totals, 0.0)
 
 
 @each_labeling

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from skyclust.base.arrays import Ints
+from skyclust.base.arrays import Ints, ratio
 from skyclust.base.labels import largest_only
 from skyclust.base.threads import parallel_map
 from skyclust.explanation.maps import map_of
@@ -50,7 +50,8 @@ def map_of_pick(run: Run, pick: Pick) -> Map:
         points = described.at(run.rows)[:, [positions[name] for name in columns]]
         # A blank or an extreme value has no place on plain axes. The search saw another value there.
         seen = run.pool.spaces[home].points
-        if not np.isnan(points).any() and np.linalg.matrix_rank(np.corrcoef(points.T, seen.T), tol=1e-6) <= 2:
+        both = np.hstack([points, seen]) - np.hstack([points, seen]).mean(axis=0)
+        if not np.isnan(points).any() and np.linalg.matrix_rank(ratio(both, np.ptp(both, axis=0)), rtol=1e-6) <= 2:
             return Map(points, labels, (columns[0], columns[1]))
     return Map(map_of(run.pool.spaces[home], labels), labels, None)
 

@@ -1,6 +1,7 @@
 """Runs the pieces of a study through joblib, keeping each finished piece so that a rerun resumes."""
 
 import csv
+import gc
 import hashlib
 import json
 from collections.abc import Callable, Sequence
@@ -38,6 +39,8 @@ def _run(piece: Piece) -> list[Row]:
         rows = piece.function(piece.labelled, *piece.settings)
     except InputError as error:
         rows = [{"error": f"{piece.settings[0]}: {error}"}]
+    # A search leaves cycles of large arrays, which joblib would take for a leak.
+    gc.collect()
     return [{"group": piece.labelled.group, "table": piece.labelled.name} | row for row in rows]
 
 

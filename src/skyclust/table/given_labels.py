@@ -15,6 +15,10 @@ def read_labels(given: Any) -> Ints:
     cells = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
     if cells.ndim != 1:
         raise InputError(f"A labeling is one label per row, not an array of shape {cells.shape}.")
+    if cells.dtype.kind == "i" and len(cells) and cells.min() >= -1 and cells.max() < len(cells):
+        # Cluster numbers, the usual case, need no sorting.
+        is_used = np.bincount(cells.astype(np.intp) + 1) > 0
+        return as_ints(np.append(-1, np.cumsum(is_used[1:]) - 1))[cells.astype(np.intp) + 1]
     if cells.dtype.kind not in "biuf":
         texts = texts_of(cells)
         if all(is_blank(text) or looks_numeric(text) for text in set(texts)):
