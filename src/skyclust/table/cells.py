@@ -1,5 +1,6 @@
 """What the text of a cell means: a blank, a number, yes or no, or a category."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ _BLANKS = frozenset(
 _DECORATION = re.compile(r"[$€£¥₹%\s'\N{RIGHT SINGLE QUOTATION MARK}]|^(?:USD|EUR|GBP|CHF)|(?:USD|EUR|GBP|CHF)$")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _WITH_UNIT = re.compile(r"([^\sa-zA-Z]*\d) ?((?:°|[^\W\d_])[\w/²³]{0,5})")
+_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _MINUS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
 _TRUTH = dict.fromkeys(["true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui"], 1.0)
 _TRUTH |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non"], 0.0)
@@ -36,6 +38,8 @@ def is_blank(cell: str) -> bool:
 
 def parse_number(cell: str, decimal: str) -> float:
     """The number in a cell, with any thousands marks, currency or percent sign; NaN if there is none."""
+    if decimal == "." and _PLAIN.fullmatch(cell):
+        return float(cell)
     text = _DECORATION.sub("", cell if cell.isascii() else cell.translate(_FULL_WIDTH)).translate(_MINUS)
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
@@ -59,7 +63,7 @@ def without_unit(cells: Sequence[str]) -> Sequence[str]:
 
 
 def looks_numeric(cell: str) -> bool:
-    return not (np.isnan(parse_number(cell, ".")) and np.isnan(parse_number(cell, ",")))
+    return not (math.isnan(parse_number(cell, ".")) and math.isnan(parse_number(cell, ",")))
 
 
 def plain_numbers(cells: Sequence[str]) -> Floats:

@@ -12,7 +12,7 @@ from skyclust.table.table import Column, Table, default_names, distinct_names
 Row = tuple[int, list[str]]
 """A line number and its cells."""
 
-_ROWS_INSPECTED = 200
+_ROWS_INSPECTED, _CELLS_INSPECTED = 200, 10_000
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt"}
 
 
@@ -71,7 +71,7 @@ def table_from_rows(all_rows: list[Row], is_last: bool = True) -> Table:
     extents = Counter(_extent(cells) for _, cells in rows[:_ROWS_INSPECTED])
     usual = max(extents, key=lambda extent: (extents[extent], extent))
     check_columns(usual)
-    number_columns = _number_columns(rows[1:_ROWS_INSPECTED], usual)
+    number_columns = _number_columns(rows[1 : min(_ROWS_INSPECTED, 20 + _CELLS_INSPECTED // usual)], usual)
 
     def is_remark(cells: Sequence[str]) -> bool:
         extent = _extent(cells)

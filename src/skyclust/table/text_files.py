@@ -20,11 +20,11 @@ _DIALECT_SAMPLE = 20_000
 
 
 def _find_delimiter(text: str) -> str:
-    import clevercsv
-
     present = [mark for mark in _DELIMITERS if mark in text[:_DIALECT_SAMPLE]]
     if len(present) == 1 and present[0] in text.lstrip().partition("\n")[0]:
         return present[0]
+    import clevercsv
+
     dialect = clevercsv.Detector().detect(text[:_DIALECT_SAMPLE], delimiters=_DELIMITERS)
     return (dialect.delimiter if dialect else None) or ","
 
