@@ -25,8 +25,10 @@ GENERATORS = {
     "single": (partial(tables.single_population, most_rows=3000), 900),
     "single_wide": (partial(tables.wide_table, clustered=False), 60),
     "single_mixed": (partial(tables.mixed_table, clustered=False), 100),
+    "single_small": (tables.small_population, 900),
+    "single_even": (tables.even_population, 60),
 }
-UNCLUSTERED = ("single", "single_wide", "single_mixed", "unclustered")
+UNCLUSTERED = ("single", "single_wide", "single_mixed", "single_small", "single_even", "unclustered")
 VARIANTS = {"real": 12, "synthetic": 3, "views": 0, "unclustered": 0}
 _RELATIVES = {
     "dense-disk": "disk",

@@ -170,3 +170,26 @@ def single_population(rng, kind=None, most_rows=5000):
     else:
         X = X @ mixing
     return _in_own_units(rng, X), np.zeros(n, int)
+
+
+def small_population(rng):
+    """Few rows in few unrelated columns, where chance makes the most convincing clumps."""
+    shape = int(log_uniform(rng, 40, 1000)), rng.choice([1, 2, 2, 2, 2, 3, 3, 4])
+    draws = [rng.normal, rng.uniform, rng.uniform, rng.lognormal, rng.lognormal, rng.exponential, rng.laplace]
+    return draws[rng.integers(len(draws))](size=shape), np.zeros(shape[0], int)
+
+
+def even_population(rng):
+    """Rows spread more evenly than chance would, as in a designed experiment: in a box or over a sphere."""
+    n, d = int(log_uniform(rng, 150, 3000)), rng.choice([2, 3])
+    if rng.random() < 0.5:
+        X = np.indices([side := round(n ** (1 / d))] * d).reshape(d, -1).T + rng.normal(
+            size=(side**d, d)
+        ) * rng.uniform(0, 0.2)
+    else:
+        heights, angles = np.linspace(-1, 1, n), np.arange(n) * np.pi * (3 - 5**0.5)
+        X = np.column_stack(
+            [np.sqrt(1 - heights**2) * np.cos(angles), np.sqrt(1 - heights**2) * np.sin(angles), heights]
+        )
+        X = X @ rotation(rng, 3) + rng.normal(size=X.shape) * rng.uniform(0, 0.3) / np.sqrt(n)
+    return X, np.zeros(len(X), int)

@@ -15,7 +15,7 @@ from skyclust.table.preparation import Sample
 
 MODEL_NAMES = ("merit", "exactness", "presence")
 _WITNESSES = 5
-_ENOUGH_EVIDENCE = 0.35
+_ENOUGH_EVIDENCE = 0.34
 
 Forests = Callable[[str], Forest]
 
