@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
+from scipy.stats import ks_2samp
 from sklearn import metrics
 
 import skyclust
@@ -115,3 +116,13 @@ def test_many_columns_keep_distances_exact_where_it_matters():
     X[1], X[3] = X[0], X[2] + 1e-7
     assert Space(X).condensed_distances() == pytest.approx(pdist(X), rel=1e-9, abs=0)
     assert (Space(X.round()).condensed_distances() == pdist(X.round())).all()
+
+
+@pytest.mark.parametrize("most_held", [10**7, 50])
+@pytest.mark.parametrize("digits", [0, 6])
+def test_dsi_is_the_mean_kolmogorov_smirnov_statistic(digits, most_held, monkeypatch):
+    monkeypatch.setattr("skyclust.indices.separability._MOST_HELD", most_held)
+    X, labels = blobs(300, 3, 3, gap=2)
+    X = X.round(digits) * 40
+    gaps = [ks_2samp(pdist(X[labels == c]), cdist(X[labels == c], X[labels != c]).ravel()).statistic for c in range(3)]
+    assert skyclust.score(X, labels, ["dsi"])["dsi"] == pytest.approx(np.mean(gaps), abs=1e-12)

@@ -12,12 +12,17 @@ Bools = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
 
+def _as(values: ArrayLike, kind: type) -> NDArray[Any]:
+    array: NDArray[Any] = np.asarray(values, kind, order="C")
+    return array if array.flags.writeable else array.copy()
+
+
 def as_floats(values: ArrayLike) -> Floats:
-    return np.require(values, np.float64, ("C", "W", "E"))
+    return _as(values, np.float64)
 
 
 def as_ints(values: ArrayLike) -> Ints:
-    return np.require(values, np.int32, ("C", "W", "E"))
+    return _as(values, np.int32)
 
 
 def blocks(total: int, size: int) -> list[slice]:

@@ -1,5 +1,7 @@
 """The standard form of a labeling: clusters numbered from 0 by falling size, and -1 for noise."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from skyclust.base.arrays import Ints, as_ints
@@ -49,7 +51,7 @@ def renumber(labels: Ints, min_size: int = 1) -> Ints:
 def members_by_cluster(labels: Ints) -> list[Ints]:
     """The rows of each cluster of one labeling, in row order."""
     order = np.argsort(labels, kind="stable")
-    return np.split(order, np.cumsum(np.bincount(labels + 1))[:-1])[1:]
+    return [order[start:stop] for start, stop in pairwise(np.cumsum(np.bincount(labels + 1)).tolist())]
 
 
 def largest_only(labels: Ints, count: int) -> Ints:

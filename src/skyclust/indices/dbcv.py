@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, ratio
-from skyclust.base.kernels import summing_kernel
+from skyclust.base.arrays import Floats, Ints, ratio
+from skyclust.base.kernels import kernel, summing_kernel
 from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.distances import as_columns, squared_to_point
 from skyclust.geometry.space import Space
@@ -50,17 +50,31 @@ def _fill_cores(points: Floats, columns: Floats, cores: Floats) -> None:
         cores[i] = nearest * (total / (n - 1)) ** (-1.0 / d) if nearest > 0.0 else 0.0
 
 
+@kernel
+def _keep_interior(rows: Ints, parents: Ints, weights: Floats, cores: Floats) -> float:
+    """Make the cores of the tree's leaves infinite. Returns the heaviest inner edge, or else the heaviest."""
+    n = cores.size
+    degrees = np.zeros(n, np.int64)
+    for edge in range(1, n):
+        degrees[rows[edge]] += 1
+        degrees[parents[edge]] += 1
+    heaviest = heaviest_inner = -1.0
+    for edge in range(1, n):
+        heaviest = max(heaviest, weights[edge])
+        if min(degrees[rows[edge]], degrees[parents[edge]]) >= 2:
+            heaviest_inner = max(heaviest_inner, weights[edge])
+    for row in range(n):
+        cores[row] = cores[row] if degrees[row] >= min(2, n - 1) else np.inf
+    return heaviest_inner if heaviest_inner >= 0.0 else heaviest
+
+
 @once
 def _interior(space: Space, members: bytes) -> _Interior:
     """The costly half of DBCV. It is kept with the space, since the labelings of a search share clusters."""
     points = space.points[np.frombuffer(members, np.int64)]
     cores = np.empty(len(points))
     _fill_cores(points, as_columns(points), cores)
-    rows, parents, weights = (field[1:] for field in spanning_tree(points, cores))
-    degrees = np.bincount(np.concatenate([rows, parents]))
-    inner = degrees >= min(2, len(points) - 1)
-    inner_edges = weights[inner[rows] & inner[parents]]
-    return _Interior(np.where(inner, cores, np.inf), (inner_edges if len(inner_edges) else weights).max())
+    return _Interior(cores, _keep_interior(*spanning_tree(points, cores), cores))
 
 
 def dbcv(batch: Batch) -> Floats:
