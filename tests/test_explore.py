@@ -26,6 +26,11 @@ def test_no_two_results_are_near_copies(penguin_result):
         assert max(adjusted_rand_score(first, second), adjusted_mutual_info_score(first, second)) < 0.9
 
 
+def test_the_shortlist_is_not_spent_on_moved_borders():
+    for first, second in combinations(skyclust.explore(datasets.load_wine().data), 2):
+        assert first.n_clusters != second.n_clusters or adjusted_rand_score(first.labels, second.labels) < 0.75
+
+
 def test_an_obvious_table_gets_fewer_results(three_blobs):
     result = skyclust.explore(three_blobs[0], max_results=10)
     assert best_ami(three_blobs[1], result[:1]) == 1 and len(result) < 10

@@ -7,7 +7,7 @@ NbClust guesses the split from cluster sizes, and gives a one-row cluster the sp
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtr
+from scipy.special import fdtrc
 
 from skyclust.base.arrays import Bools, Floats, ratio
 from skyclust.base.threads import once
@@ -110,4 +110,6 @@ def beale(batch: Batch) -> Floats:
 
 def beale_p_value(batch: Batch) -> Floats:
     rows, p = _splits(batch).parent_rows, batch.space.n_columns
-    return 1 - fdtr(p, np.where(rows > 2, rows - 2, np.nan) * p, np.maximum(beale(batch), 0.0))
+    tail = fdtrc(p, np.where(rows > 2, rows - 2, np.nan) * p, np.maximum(beale(batch), 0.0))
+    # NbClust subtracts the lower tail from 1, which rounds small values.
+    return 1 - (1 - tail) if batch.as_nbclust else tail

@@ -13,7 +13,7 @@ _TEMPERATURE = 0.13
 # When in doubt the models hedge with many small clusters, which AMI forgives and people do not.
 _COST_OF_CLUSTERS = 0.06
 _PRICE = 0.004
-_NEAR_COPY, _SAME = 0.9, 0.97
+_SAME_GROUPS, _NEAR_COPY, _SAME = 0.75, 0.9, 0.97
 STRAY_SHARE = 0.02
 LAST_RESORT = 3.0
 """What puts a candidate behind all others."""
@@ -43,7 +43,9 @@ def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None)
     def near_copies(member: int) -> Bools:
         own, others = labels[contenders[member]][None], labels[contenders]
         agreement = np.maximum(adjusted_rand(own, others), adjusted_rand(own, others, noise_apart=False))
-        return np.maximum(agreement, normalised_mutual_information(own, others))[0] >= _NEAR_COPY
+        # With as many clusters, a lesser agreement is still the same groups with their borders moved.
+        is_redrawn = (others.max(axis=1) == own.max()) & (agreement[0] >= _SAME_GROUPS)
+        return is_redrawn | (np.maximum(agreement, normalised_mutual_information(own, others))[0] >= _NEAR_COPY)
 
     # Squaring gives little credit for a mere resemblance.
     return contenders[cover(belief / belief.sum(), similarity**2, is_open, near_copies, len(given), most, _PRICE)]
