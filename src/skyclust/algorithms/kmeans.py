@@ -77,3 +77,8 @@ def kmeans(space: Space, centres: Floats, rounds: int = 300) -> tuple[Ints, floa
     labels = np.full(space.n_rows, -1, np.int32)
     inertia = _lloyd(space.points, space.columns(), np.array(centres, np.float64, order="C"), rounds, labels)
     return labels, inertia
+
+
+def seeded_kmeans(space: Space, count: int, rng: np.random.Generator, rounds: int = 300) -> tuple[Ints, float]:
+    """One run from k-means++ seeds."""
+    return kmeans(space, space.points[seed_rows(space, count, rng)], rounds)

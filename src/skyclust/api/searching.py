@@ -72,10 +72,9 @@ def run_search(source: Source, search: Search, started: float | None = None) -> 
         numbers_only=strategy.as_published,
         robust=not strategy.as_published and search.metric == "euclidean",
     )
-    n_rows, rows, positions = probe.n_represented, prepared.rows, prepared.positions
-    if probe.drawn is not None:
-        rows, positions = probe.drawn.rows[rows], np.full(n_rows, -1, np.int32)
-        positions[probe.drawn.rows] = prepared.positions
+    n_rows, rows = probe.n_represented, probe.input_rows[prepared.rows]
+    positions = np.full(n_rows, -1, np.int32)
+    positions[probe.input_rows] = prepared.positions
     deadline = None
     if search.time_budget is not None:
         labelling = (n_rows > len(rows)) * (0.05 + n_rows * (prepared.values.shape[1] + 10) * _SECONDS_TO_LABEL_A_CELL)

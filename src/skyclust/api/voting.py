@@ -94,7 +94,7 @@ def vote(
     # NbClust's results depend on the order of the rows, so they keep it.
     order = np.argsort(prepared.rows) if voting.as_nbclust else np.arange(len(points))
     space, notes = voting.metric.space(points[order]), prepared.notes
-    rows = prepared.rows if probe.drawn is None else probe.drawn.rows[prepared.rows]
+    rows = probe.input_rows[prepared.rows]
     if partitions is None:
         wanted = possible_counts(counts or _VOTED_COUNTS, space, notes)
         tallies = {method: voting.tally(space, method, wanted) for method in methods}

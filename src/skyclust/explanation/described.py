@@ -67,5 +67,4 @@ def describe_table(probe: Table, schema: Schema, values: Floats, left_out: list[
             if not isinstance(role := assign_role(probe, name, reader, None, False, []), str):
                 fields.append(role[0])
                 columns.append(np.where(np.isfinite(role[1]), role[1], np.nan)[:, None])
-    rows = np.arange(probe.n_rows) if probe.drawn is None else probe.drawn.rows
-    return Described(tuple(fields), len(schema.fields), np.hstack(columns), rows)
+    return Described(tuple(fields), len(schema.fields), np.hstack(columns), probe.input_rows)

@@ -155,7 +155,7 @@ def _candidates(run: Run, choice: Choice, allowed: Ints) -> Ints:
 def choose(run: Run, choice: Choice) -> list[Pick]:
     if choice.space is not None:
         check_choice("space", choice.space, run.pool.spaces)
-    in_sample = run.constraints.for_sample(len(run.rows) / len(run.positions))
+    in_sample = run.sample_constraints()
     allowed = np.flatnonzero(in_sample.allows(run.pool.labels)) if len(run.pool) else np.arange(0)
     allowed, labelled = np.union1d(allowed, choice.liked).astype(int), dict[int, Ints]()
     while len(allowed):

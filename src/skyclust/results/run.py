@@ -55,6 +55,9 @@ class Run:
                 self.verdict = self.verdict()
         return self.verdict
 
+    def sample_constraints(self) -> Constraints:
+        return self.constraints.for_sample(len(self.rows) / len(self.positions))
+
     def check_output(self, path: str | os.PathLike[str]) -> None:
         if self.data is not None:
             check_not_input(path, self.data.source.path)

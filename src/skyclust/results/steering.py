@@ -54,7 +54,7 @@ def refined(run: Run, choice: Choice, liked: Sequence[int], disliked: Sequence[i
         raise InputError("A clustering cannot be both liked and disliked.")
     if run.data is None:
         raise InputError("This result was loaded from a file. Pass table= with the table that was explored.")
-    constraints = run.constraints.for_sample(len(run.rows) / len(run.positions))
+    constraints = run.sample_constraints()
     request = Request(run.data.sample, run.seed, constraints, forests=run.forests)
     pool = extended(run.pool, jobs_near(run.pool, liked, run.seed + len(run.pool)), request)
 

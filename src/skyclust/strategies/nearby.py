@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from skyclust.algorithms.cuts import attach_noise
-from skyclust.algorithms.kmeans import kmeans, seed_rows
+from skyclust.algorithms.kmeans import kmeans, seeded_kmeans
 from skyclust.algorithms.mixture import gaussian_mixtures
 from skyclust.base.arrays import Ints
 from skyclust.base.hashing import generator
@@ -37,7 +37,7 @@ def _splits(labels: Ints, seed: int, space: Space) -> Labelings:
     rng = generator(seed, "splits")
     for members in members_by_cluster(labels)[:_MOST_EDITS]:
         part, split = Space(space.points[members]), labels.copy()
-        split[members[kmeans(part, part.points[seed_rows(part, 2, rng)])[0] == 1]] = labels.max() + 1
+        split[members[seeded_kmeans(part, 2, rng)[0] == 1]] = labels.max() + 1
         yield {}, split
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import null_space
 
-from skyclust.algorithms.kmeans import kmeans, seed_rows
+from skyclust.algorithms.kmeans import seeded_kmeans
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.hashing import generator
 from skyclust.base.labels import members_by_cluster
@@ -48,8 +48,7 @@ def column_views(sample: Sample, usable: Ints) -> list[Projection]:
 
 
 def _clumps(points: Floats, count: int, rng: np.random.Generator) -> Ints:
-    space = Space(points)
-    return kmeans(space, space.points[seed_rows(space, count, rng)], rounds=20)[0]
+    return seeded_kmeans(Space(points), count, rng, rounds=20)[0]
 
 
 def _sharpen(white: Floats, basis: Floats, rng: np.random.Generator) -> Floats:

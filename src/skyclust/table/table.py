@@ -41,6 +41,11 @@ class Table:
     drawn: Draw | None = None
     """Set when these rows are a random part of a larger table."""
 
+    @property
+    def input_rows(self) -> Ints:
+        """Each row's place in the user's table, from 0."""
+        return np.arange(self.n_rows) if self.drawn is None else self.drawn.rows
+
     def row_number(self, row: int) -> int:
         """The row's place in the user's table, from 1."""
         return int(row if self.drawn is None else self.drawn.rows[row]) + 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skyclust.algorithms.kmeans import kmeans, seed_rows
+from skyclust.algorithms.kmeans import seeded_kmeans
 from skyclust.base.arrays import Floats, Ints, ratio
 from skyclust.base.hashing import generator
 from skyclust.base.threads import once
@@ -39,7 +39,7 @@ def by_weighted_kmeans(space: Space, count: int, beta: int, seed: int) -> Ints:
     weights = rng.dirichlet(np.ones(space.n_columns))
     for _ in range(10):
         weighted = Space(space.points * (weights / weights.min()) ** beta)
-        labels = kmeans(weighted, weighted.points[seed_rows(weighted, k, rng)], 10)[0]
+        labels = seeded_kmeans(weighted, k, rng, 10)[0]
         deviations = np.abs(space.points - cluster_means(space.points, labels, k)[labels]).sum(axis=0)
         weights = (ratio(deviations, deviations.max()) + 1e-9) ** (-1 / (beta - 1))
         weights /= weights.sum()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skyclust.algorithms.kmeans import kmeans, seed_rows
+from skyclust.algorithms.kmeans import seeded_kmeans
 from skyclust.algorithms.optics import optics_ordering
 from skyclust.base.arrays import Floats, ratio
 from skyclust.geometry.neighbours import nearest
@@ -38,7 +38,7 @@ def autocluster_features(space: Space, rng: np.random.Generator) -> Floats:
     kurtosis, skewness = _shape(components[:, :1])
     uniform = rng.uniform(points.min(axis=0), points.max(axis=0), (max(n // 10, 2), d))
     empty, filled = nearest(points, uniform).distances.sum(), space.core_distances(1)[: len(uniform)].sum()
-    inertia = kmeans(space, points[seed_rows(space, min(8, n), rng)])[1]
+    inertia = seeded_kmeans(space, min(8, n), rng)[1]
     reach = optics_ordering(space, min(5, n)).reach
     landmarks = [inertia, n, reach[np.isfinite(reach)].max(), space.core_distances(4).max()]
     first = [needed, kurtosis[0], abs(skewness[0])]
