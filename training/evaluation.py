@@ -96,6 +96,8 @@ def fresh_tables(seed):
     rng, kind = np.random.default_rng([seed, 2**20]), generators.POPULATIONS[seed % 4]
     population = skyclust.explore(generators.single_population(rng, kind)[0], n_jobs=1)
     rows = [(f"one {kind} population", {"has_structure": population.has_structure})]
+    mixed = skyclust.explore(generators.mixed_table(np.random.default_rng([seed, 2**21]), False)[0], n_jobs=1)
+    rows.append(("one population with unrelated categories", {"has_structure": mixed.has_structure}))
     if seed % 2:
         X, views = generators.views_table(rng, rotated=(rotated := seed % 4 == 1))
         found = _amis(views, skyclust.explore(X, n_jobs=1)).max(axis=1)

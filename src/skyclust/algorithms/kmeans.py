@@ -4,7 +4,6 @@ import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.kernels import kernel
-from skyclust.geometry.centres import fill_means
 from skyclust.geometry.distances import squared_to_point
 from skyclust.geometry.space import Space
 
@@ -40,25 +39,37 @@ def _pick_seeds(points: Floats, columns: Floats, draws: Floats, seeds: Ints) -> 
 
 @kernel
 def _lloyd(points: Floats, columns: Floats, centres: Floats, rounds: int, labels: Ints) -> float:
-    n, k = points.shape[0], centres.shape[0]
-    gaps, trial, counts = np.empty(n, np.float64), np.empty(n, np.float64), np.empty(k, np.float64)
-    choices = np.empty(n, np.int64)
+    """A round follows only the rows that change cluster, and measures again only the centres that move."""
+    (n, d), k = points.shape, centres.shape[0]
+    squared, gaps, choices = np.empty((k, n), np.float64), np.empty(n, np.float64), np.empty(n, np.int64)
+    # Sums are of offsets from the first row, so that adding and removing rows loses no digits.
+    sums, counts, changes = np.zeros((k, d)), np.zeros(k), np.zeros(k)
     for completed in range(rounds + 1):
         for i in range(n):
             gaps[i], choices[i] = np.inf, 0
         for cluster in range(k):
-            squared_to_point(columns, n, centres[cluster], trial)
+            trial = squared[cluster]
+            if completed == 0 or changes[cluster]:
+                squared_to_point(columns, n, centres[cluster], trial)
+            changes[cluster] = 0.0
             for i in range(n):
                 closer = trial[i] < gaps[i]
                 choices[i] = cluster if closer else choices[i]
                 gaps[i] = trial[i] if closer else gaps[i]
         moved = 0
         for i in range(n):
-            moved += choices[i] != labels[i]
-            labels[i] = choices[i]
+            if choices[i] != labels[i]:
+                for cluster, sign in ((np.int64(labels[i]), -1.0), (choices[i], 1.0)):
+                    if cluster >= 0:
+                        counts[cluster], changes[cluster] = counts[cluster] + sign, 1.0
+                        for c in range(d):
+                            sums[cluster, c] += sign * (points[i, c] - points[0, c])
+                labels[i], moved = choices[i], moved + 1
         if moved == 0 or completed == rounds:
             break
-        fill_means(points, labels, centres, counts)
+        for cluster in range(k):
+            for c in range(d if counts[cluster] else 0):
+                centres[cluster, c] = points[0, c] + sums[cluster, c] / counts[cluster]
     inertia = 0.0
     for i in range(n):
         inertia += gaps[i]

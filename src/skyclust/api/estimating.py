@@ -8,6 +8,7 @@ import numpy as np
 from skyclust.api.searching import Search, run_search
 from skyclust.api.voting import Voting, label_all, possible_counts
 from skyclust.base.errors import InputError
+from skyclust.base.threads import parallel_map
 from skyclust.counting.estimate import consensus, support_by_count
 from skyclust.indices.agreement import adjusted_rand
 from skyclust.results.count_choice import CountChoice
@@ -44,7 +45,8 @@ def estimate(source: Source, search: Search, counts: Sequence[int] | None, votin
         labels, home = consensus(pool.subset(np.flatnonzero(found == k)))
     witness = voting.metric.space(main.points[:_WITNESS_ROWS])
     voted = possible_counts([count for count in wanted if count > 1] or [2], witness, [])
-    tallies = {method: voting.tally(witness, method, voted) for method in _WITNESS_METHODS}
+    by_method = parallel_map(lambda method: voting.tally(witness, method, voted), _WITNESS_METHODS)
+    tallies = dict(zip(_WITNESS_METHODS, by_method, strict=True))
     head = labels[None, : witness.n_rows]
     leader = max(tallies, key=lambda method: adjusted_rand(head, tallies[method].partitions).max())
     at_edge = k > 1 and (k == wanted[-1] or k == wanted[0] > 2)

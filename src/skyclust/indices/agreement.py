@@ -9,42 +9,47 @@ from skyclust.base.kernels import kernel
 from skyclust.base.labels import cluster_sizes
 from skyclust.base.threads import parallel_map
 
+_CELLS_PER_TASK = 1_000_000
+
 
 @kernel
 def _sum_over_cells(
-    order: Ints, ends: Ints, others: Ints, n_labels: int, gains: Floats, skip: int, out: Floats
+    orders: Ints, ends: Ints, others: Ints, n_labels: int, gains: Floats, skip: int, limits: Ints, out: Floats
 ) -> None:
     """Add up a function of the cell counts of each contingency table, one row of the table at a time.
 
-    `order` lists the rows cluster by cluster, and `gains[c]` is what a cell adds by growing from c rows.
+    An order lists the rows cluster by cluster, and `gains[c]` is what a cell adds by growing from c rows.
+    Each order meets as many of the others as its limit says.
     """
     counts, visits, visit = np.empty(n_labels, np.uint32), np.empty(n_labels, np.int64), 0
     for label in range(n_labels):
         visits[label] = 0
-    for other in range(others.shape[0]):
-        total = 0.0
-        for cluster in range(skip, ends.size - 1):
-            visit += 1
-            for place in range(np.uint64(ends[cluster]), np.uint64(ends[cluster + 1])):
-                label = np.uint32(others[other, np.uint32(order[place])] + 1)
-                count = counts[label] if visits[label] == visit else np.uint32(0)
-                total += gains[count] if label >= skip else 0.0
-                counts[label], visits[label] = count + np.uint32(1), visit
-        out[other] = total
+    for own in range(orders.shape[0]):
+        for other in range(limits[own]):
+            total = 0.0
+            for cluster in range(skip, ends.shape[1] - 1):
+                visit += 1
+                for place in range(np.uint64(ends[own, cluster]), np.uint64(ends[own, cluster + 1])):
+                    label = np.uint32(others[other, np.uint32(orders[own, place])] + 1)
+                    count = counts[label] if visits[label] == visit else np.uint32(0)
+                    total += gains[count] if label >= skip else 0.0
+                    counts[label], visits[label] = count + np.uint32(1), visit
+            out[own, other] = total
 
 
 def _cell_sums(first: Ints, second: Ints, values: Floats, skip_noise: bool) -> Floats:
     """For each pair of labelings, the sum over the cells of their table of `values[count]`."""
-    out, gains, others = np.empty((len(first), len(second))), np.diff(values), as_ints(second)
-    ends = np.cumsum(np.pad(cluster_sizes(first + 1), ((0, 0), (1, 0))), axis=1, dtype=np.int32)
+    out, gains, others = np.zeros((len(first), len(second))), np.diff(values), as_ints(second)
+    sizes = cluster_sizes(first + 1)
+    ends = as_ints(np.hstack([np.zeros((len(first), 1), np.int32), sizes.cumsum(axis=1)]))
     orders, n_labels = as_ints(np.argsort(first, axis=1)), int(others.max(initial=0)) + 2
+    limits = as_ints(np.arange(len(first)) + 1 if first is second else np.full(len(first), len(second)))
 
-    def fill(block: slice) -> None:
-        for row in range(block.start, block.stop):
-            _sum_over_cells(orders[row], ends[row], others, n_labels, gains, int(skip_noise), out[row])
+    def fill(rows: slice) -> None:
+        _sum_over_cells(orders[rows], ends[rows], others, n_labels, gains, int(skip_noise), limits[rows], out[rows])
 
-    parallel_map(fill, blocks(len(first), 16))
-    return out
+    parallel_map(fill, blocks(len(first), max(1, _CELLS_PER_TASK // max(others.size, 1))))
+    return out + np.tril(out, -1).T if first is second else out
 
 
 def adjusted_rand(first: Ints, second: Ints, noise_apart: bool = True) -> Floats:

@@ -14,12 +14,23 @@ MODELS = Path(__file__).with_name("models")
 
 @kernel
 def _add_trees(inputs: Floats, roots: Ints, traits: Ints, values: Floats, children: Ints, out: Floats) -> None:
+    """All rows descend a tree in step, so the processor never waits on one row's branches."""
+    nodes, rows = np.empty(out.size, np.int64), np.empty(out.size, np.int64)
     for root in roots:
-        for i in range(inputs.shape[0]):
-            node = root
-            while traits[node] >= 0:
-                node = children[node] + (inputs[i, traits[node]] > values[node])
-            out[i] += values[node]
+        for i in range(out.size):
+            nodes[i], rows[i] = root, i
+        n_descending = out.size if traits[root] >= 0 else 0
+        while n_descending:
+            kept = 0
+            for place in range(n_descending):
+                i = np.uint64(rows[place])
+                node = np.uint64(nodes[i])
+                nodes[i] = children[node] + (inputs[np.uint32(traits[node]), i] > values[node])
+                rows[np.uint64(kept)] = i
+                kept += traits[np.uint64(nodes[i])] >= 0
+            n_descending = kept
+        for i in range(out.size):
+            out[i] += values[np.uint64(nodes[i])]
 
 
 @dataclass(frozen=True)
@@ -36,8 +47,8 @@ class Forest:
     children: Ints
 
     def predict(self, traits: dict[str, Floats]) -> Floats:
-        inputs = np.ascontiguousarray(np.array([traits[name] for name in self.names], np.float32).T)
-        out = np.zeros(len(inputs))
+        inputs = np.array([traits[name] for name in self.names], np.float32)
+        out = np.zeros(inputs.shape[1])
         _add_trees(inputs, self.roots, self.traits, self.values, self.children, out)
         return out
 

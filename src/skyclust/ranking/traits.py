@@ -6,7 +6,7 @@ import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, blocks, ratio
 from skyclust.base.labels import cluster_sizes
-from skyclust.base.threads import parallel_map
+from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import entropies, mutual_information, normalised_mutual_information
 from skyclust.pool.pool import Pool
@@ -50,17 +50,18 @@ def _space_traits(space: Space, labels: Ints) -> Traits:
     return traits | {"column_median": np.median(explained, axis=1)}
 
 
+@once
 def _geometry(space: Space) -> dict[str, float]:
     distances = np.maximum(space.neighbours(20).distances, space.resolution())
     variances = space.components(32).var(axis=0) + 1e-300
-    centred = space.points - space.points.mean(axis=0)
+    squares = space.centred() ** 2
     return {
         "dimensions": space.n_columns,
         "intrinsic_dimensions": 1 / (np.log(distances[:, -1:] / distances).mean() + 0.01),
         "effective_dimensions": variances.sum() ** 2 / (variances @ variances),
         "density_spread": float(space.sparseness(30).std()),
         "distinct_share": space.n_distinct() / space.n_rows,
-        "tails": float(np.median(ratio((centred**4).mean(axis=0), centred.var(axis=0) ** 2))),
+        "tails": float(np.median(ratio((squares**2).mean(axis=0), squares.mean(axis=0) ** 2))),
     }
 
 
