@@ -13,7 +13,7 @@ from skyclust.base.errors import InputError
 from skyclust.base.files import check_not_input, make_folder, replacing
 from skyclust.report.pages import SIGNATURE
 from skyclust.results.container import MANIFEST
-from skyclust.table.reading import file_format
+from skyclust.table.files import file_format
 from skyclust.table.source import Source
 from skyclust.table.writing import write_csv, write_parquet
 

@@ -1,6 +1,7 @@
 """The explanations of a shortlist, worked out on first use."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,7 +30,9 @@ def _count_rules(run: Run, picks: Sequence[Pick], rules: Rules) -> list[Ints]:
         columns = dict(zip([field.name for field in described.fields], described.values.T, strict=True))
         return [count_rows(own, columns, pick.labels) for own, pick in zip(rules, picks, strict=True)]
     by_batch = zip(*[np.split(pick.labels, run.data.probe.drawn.batch_ends[:-1]) for pick in picks], strict=True)
-    counted = run.data.source.map(partial(_count_in_batch, run.schema, rules), list(by_batch))
+    tested = {condition.column for own in rules for conditions in own for condition in conditions}
+    needed = tuple(field for field in run.schema.fields if field.name in tested) or run.schema.fields[:1]
+    counted = run.data.source.map(partial(_count_in_batch, replace(run.schema, fields=needed), rules), list(by_batch))
     return [np.sum(own, axis=0) for own in zip(*counted, strict=True)]
 
 

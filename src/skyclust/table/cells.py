@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -16,10 +16,15 @@ _BLANKS = frozenset(
     | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "?"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
 )
+PLAIN_BLANKS = frozenset({"", "NA", "N/A", "n/a", "NULL", "null", "#N/A", "-", "?"})
+"""The commonest of those as programs write them, which a quick parser can be told of."""
 _DECORATION = re.compile(r"[$€£¥₹%\s'\N{RIGHT SINGLE QUOTATION MARK}]|^(?:USD|EUR|GBP|CHF)|(?:USD|EUR|GBP|CHF)$")
+_LEADING_WORDS = ("USD", "EUR", "GBP", "CHF", "INF")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _WITH_UNIT = re.compile(r"([^\sa-zA-Z]*\d) ?((?:°|[^\W\d_])[\w/²³]{0,5})")
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_CODE = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?")
+EXACT_DIGITS = 15
 _MINUS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
 _TRUTH = dict.fromkeys(["true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui"], 1.0)
 _TRUTH |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non"], 0.0)
@@ -40,6 +45,8 @@ def parse_number(cell: str, decimal: str) -> float:
     """The number in a cell, with any thousands marks, currency or percent sign; NaN if there is none."""
     if decimal == "." and _PLAIN.fullmatch(cell):
         return float(cell)
+    if cell[:1].isalpha() and cell[:3].upper() not in _LEADING_WORDS and cell.isascii():
+        return np.nan
     text = _DECORATION.sub("", cell if cell.isascii() else cell.translate(_FULL_WIDTH)).translate(_MINUS)
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
@@ -66,29 +73,37 @@ def looks_numeric(cell: str) -> bool:
     return not (math.isnan(parse_number(cell, ".")) and math.isnan(parse_number(cell, ",")))
 
 
-def plain_numbers(cells: Sequence[str]) -> Floats:
-    """Raises ValueError unless each cell is empty or a number as programs write them."""
-    if "_" in "".join(cells):
-        raise ValueError("Python would read 1_2 as twelve")
-    return np.array([cell or "nan" for cell in cells], dtype=np.float64)
+def plain_numbers(cells: Sequence[str], decimal: str) -> Floats:
+    """Raises ValueError unless each cell is a blank or a number as programs write them."""
+    # Python would read 1_2 as twelve.
+    if "_" in (joined := "".join(cells)) or (decimal == "," and "." in joined):
+        raise ValueError("not plain numbers")
+    pointed = [cell.replace(",", ".") for cell in cells] if decimal == "," else cells
+    return np.array(["nan" if cell in PLAIN_BLANKS else cell for cell in pointed], dtype=np.float64)
+
+
+def each_distinct(meaning: Callable[[str], float], cells: Sequence[str]) -> Floats:
+    """The meaning of each cell, worked out once for all its copies."""
+    meanings = {cell: meaning(cell) for cell in set(cells)}
+    return np.fromiter(map(meanings.__getitem__, cells), np.float64, len(cells))
 
 
 def parse_numbers(cells: Sequence[str], decimal: str) -> Floats:
-    if decimal == ".":
-        with suppress(ValueError):
-            return plain_numbers(cells)
-    parsed = {cell: parse_number(cell, decimal) for cell in set(cells)}
-    return np.array([parsed[cell] for cell in cells], dtype=np.float64)
+    with suppress(ValueError):
+        return plain_numbers(cells, decimal)
+    return each_distinct(lambda cell: parse_number(cell, decimal), cells)
 
 
 def parse_truths(cells: Sequence[str]) -> Floats:
-    parsed = {cell: _TRUTH.get(level_key(cell), np.nan) for cell in set(cells)}
-    return np.array([parsed[cell] for cell in cells], dtype=np.float64)
+    return each_distinct(lambda cell: _TRUTH.get(level_key(cell), np.nan), cells)
 
 
 def level_key(cell: str) -> str:
     """One spelling for each category, whatever its letter case, spacing or Unicode form; empty if blank."""
     key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    if len(key) <= EXACT_DIGITS and _CODE.fullmatch(key):
+        # Spreadsheets and typed readers turn the codes 07 and 7.0 into 7.
+        return number_as_text(float(key.replace(",", ".")))
     # In a column of words, "none" is an answer.
     return "" if key in _BLANKS and key != "none" else key.removesuffix(".")
 

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import compress
 
 import numpy as np
 
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import InputError
+from skyclust.table.cells import each_distinct
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _PART = rf"(\d{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]*)(?:st|nd|rd|th)?"
@@ -16,6 +18,7 @@ _DATE = re.compile(
     r"(?:[t ,]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|([-+])(\d\d):?(\d\d)?)?)?",
     re.IGNORECASE | re.ASCII,
 )
+_ISO = re.compile(r"[1-9]\d{3}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?(?:(?<=:\d\d|\d{3})Z)?", re.ASCII)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -65,9 +68,23 @@ def date_order(name: str, cells: Sequence[str], fallback: str | None = None) -> 
     return fallback
 
 
+def iso_dates(cells: Sequence[str]) -> Floats:
+    """The quick way for dates as programs write them; NaN for any other cell."""
+    is_iso, days = np.fromiter(map(bool, map(_ISO.fullmatch, cells)), bool, len(cells)), np.full(len(cells), np.nan)
+    written = [cell.removesuffix("Z") for cell in compress(cells, is_iso.tolist())]
+    try:
+        whole, rest = np.divmod(np.array(written, "datetime64[us]").astype(np.int64), 86_400_000_000)
+        days[is_iso] = whole + rest / 1e6 / 86_400
+    except ValueError:
+        days[is_iso] = [parse_date(cell, None) for cell in written]
+    return days
+
+
 def parse_dates(cells: Sequence[str], order: str | None) -> Floats:
-    parsed = {cell: parse_date(cell, order) for cell in set(cells)}
-    return np.array([parsed[cell] for cell in cells], dtype=np.float64)
+    days = iso_dates(cells)
+    others = list(compress(cells, np.isnan(days).tolist()))
+    days[np.isnan(days)] = each_distinct(lambda cell: parse_date(cell, order), others)
+    return days
 
 
 def date_as_text(days: float) -> str:

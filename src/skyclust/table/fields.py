@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skyclust.base.arrays import Floats
-from skyclust.table.cells import level_key, number_as_text, parse_truths
+from skyclust.table.cells import each_distinct, level_key, number_as_text, parse_truths
 from skyclust.table.dates import date_as_text, date_order, parse_dates
 from skyclust.table.numbers import NumberReader
 from skyclust.table.table import Table, as_text
@@ -48,5 +48,5 @@ class Field:
             return parse_dates(cells, table.date_order or date_order(name, cells, self.date_order))
         known = {level_key(level): float(code) for code, level in enumerate(self.levels)} | {"": np.nan}
         unseen = len(self.levels) if self.pools_rare else np.nan
-        by_cell = {cell: known.get(level_key(cell), unseen) for cell in set(cells)}
-        return np.array([by_cell[cell] for cell in cells], dtype=np.float64)
+        spelt = {level: float(code) for code, level in enumerate(self.levels)}
+        return each_distinct(lambda cell: spelt.get(cell, known.get(level_key(cell), unseen)), cells)

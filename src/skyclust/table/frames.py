@@ -13,6 +13,11 @@ from skyclust.table.table import Column, Table, default_names, distinct_names
 
 
 def texts_of(cells: Iterable[object]) -> list[str]:
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
+        seconds = cells.astype("datetime64[s]")
+        has_empty_fractions = cells.dtype > seconds.dtype and np.array_equal(seconds, cells, equal_nan=True)
+        texts = np.datetime_as_string(seconds if has_empty_fractions else cells).tolist()
+        return ["" if text == "NaT" else text.replace("T", " ") for text in texts]
     return ["" if cell is None else str(cell) for cell in cells]
 
 
@@ -28,6 +33,8 @@ def from_frame(native: Any) -> Table:
     for series in frame.iter_columns():
         if series.dtype.is_numeric():
             columns.append(series.cast(nw.Float64).to_numpy())
+        elif series.dtype == nw.Datetime:
+            columns.append(texts_of(np.asarray(series.to_numpy(), "datetime64[us]")))
         else:
             cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
             columns.append(texts_of(None if is_null else cell for cell, is_null in cells))

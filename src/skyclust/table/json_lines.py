@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from skyclust.base.errors import InputError
@@ -11,6 +13,9 @@ from skyclust.table.table import Column, Table
 from skyclust.table.text_chunks import Chunk, read_chunks
 from skyclust.table.typed_files import arrow_column
 
+# Numbers stay text, so that long IDs reach the output whole.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str)
+
 
 def _text(value: object) -> str:
     text = value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
@@ -18,20 +23,27 @@ def _text(value: object) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def _texts(values: tuple[Any, ...]) -> Column:
+    with suppress(TypeError):
+        if "".join(values).isascii():
+            return values
+    return list(map(_text, values))
+
+
 def _as_written(path: str, chunk: Chunk) -> Table:
     records: list[dict[str, Any]] = []
     for number, line in enumerate(chunk.text.split("\n"), chunk.lines_before + 1):
         if line.strip():
             try:
-                # Numbers stay text, so that long IDs reach the output whole.
-                records.append(json.loads(line, parse_float=str, parse_int=str))
+                records.append(_DECODER.decode(line))
             except (ValueError, RecursionError) as error:
                 raise InputError(f"Line {number} of {path!r} is not JSON: {error}.") from error
             if not isinstance(records[-1], dict):
                 raise InputError(f"Line {number} of {path!r} is not a JSON object of column names and values.")
-    names = dict.fromkeys(name for record in records for name in record)
+    names = dict.fromkeys(chain.from_iterable(records))
     check_columns(len(names))
-    return Table({_text(name): [_text(record.get(name)) for record in records] for name in names}, len(records))
+    columns = zip(*[list(map(record.get, names)) for record in records], strict=True)
+    return Table(dict(zip(map(_text, names), map(_texts, columns), strict=True)), len(records))
 
 
 def _typed(path: str, chunk: Chunk) -> Table:
@@ -47,9 +59,6 @@ def _typed(path: str, chunk: Chunk) -> Table:
 
 
 def read_json_lines(path: str, encoding: str | None, verbatim: bool) -> Iterator[Table]:
-    # A column may first appear on any line.
-    names = dict.fromkeys(name for chunk in read_chunks(path, encoding) for name in _typed(path, chunk).columns)
+    """Each batch has only the columns that its own lines name."""
     for chunk in read_chunks(path, encoding):
-        part = (_as_written if verbatim else _typed)(path, chunk)
-        blank: Column = [""] * part.n_rows
-        yield Table({name: part.columns.get(name, blank) for name in names}, part.n_rows, delimiter=",")
+        yield replace((_as_written if verbatim else _typed)(path, chunk), delimiter=",")

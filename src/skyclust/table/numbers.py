@@ -18,7 +18,7 @@ class NumberReader:
     def __init__(self, table: Table, fallback: str | None = None) -> None:
         self._table = table
         self._fallback = fallback or ("." if table.delimiter == "," else None)
-        self.decimal = table.decimal
+        self.decimal = table.decimal or table.seen_decimal
         """The mark that the table has been seen to use."""
 
     def read(self, name: str) -> Floats:

@@ -1,13 +1,17 @@
 """A random part of a large table that stands in for it, the same for any order of rows and columns."""
 
+import math
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from skyclust.base.arrays import Floats, Hashes, Ints
 from skyclust.base.hashing import hash_margins
-from skyclust.table.cells import level_key, parse_numbers
+from skyclust.table.cells import each_distinct, level_key, parse_number, plain_numbers, without_unit
+from skyclust.table.dates import iso_dates
 from skyclust.table.limits import MAX_ROWS, check_limit
 from skyclust.table.numbers import NumberReader
 from skyclust.table.ordering import row_order
@@ -30,12 +34,18 @@ class _RowHasher:
         column = batch.columns[name]
         if isinstance(column, np.ndarray):
             return column
-        numbers = parse_numbers(column, self.decimal)
-        words = [column[row] for row in np.flatnonzero(np.isnan(numbers)).tolist()]
-        keys = {word: level_key(word) for word in set(words)}
-        codes = {word: zlib.crc32(key.encode(errors="replace")) if key else np.nan for word, key in keys.items()}
-        numbers[np.isnan(numbers)] = [codes[word] for word in words]
+        with suppress(ValueError):
+            return plain_numbers(column, self.decimal)
+        numbers = iso_dates(column)
+        others = list(compress(column, np.isnan(numbers).tolist()))
+        numbers[np.isnan(numbers)] = each_distinct(self._meaning, others)
         return numbers
+
+    def _meaning(self, cell: str) -> float:
+        bare = cell if cell[:1].isalpha() else without_unit([cell])[0]
+        if not math.isnan(number := parse_number(bare, self.decimal)):
+            return number
+        return zlib.crc32(key.encode(errors="replace")) if (key := level_key(cell)) else math.nan
 
     def __call__(self, batch: Table) -> Hashes:
         values = stack([self._numbers(batch, name) for name in self.names])

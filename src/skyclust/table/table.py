@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -31,6 +32,8 @@ class Table:
     delimiter: str | None = None
     decimal: str | None = None
     """The decimal mark, if the user named it."""
+    seen_decimal: str | None = None
+    """The mark that the start of the file shows, where columns come as numbers and no longer show it."""
     date_order: str | None = None
     """Day or month first, as "dmy" or "mdy", if the user named it."""
     notes: list[str] = field(default_factory=list)
@@ -90,12 +93,17 @@ def as_text(column: Column) -> Sequence[str]:
 
 
 def concatenate(parts: Sequence[Table]) -> Table:
+    decimal = parts[0].decimal or parts[0].seen_decimal or "."
+
+    def text(piece: Column) -> Sequence[str]:
+        return [cell.replace(".", decimal) for cell in as_text(piece)] if isinstance(piece, np.ndarray) else piece
+
     def join(pieces: list[Column]) -> Column:
         # A column that came as numbers in one batch has plain numbers in all, unless some cell is a word.
         if any(isinstance(piece, np.ndarray) for piece in pieces):
             with suppress(ValueError):
-                return np.concatenate([p if isinstance(p, np.ndarray) else plain_numbers(p) for p in pieces])
-        return [cell for piece in pieces for cell in as_text(piece)]
+                return np.concatenate([p if isinstance(p, np.ndarray) else plain_numbers(p, decimal) for p in pieces])
+        return list(chain.from_iterable(map(text, pieces)))
 
     if len(parts) == 1:
         return parts[0]

@@ -22,6 +22,15 @@ class Chunk(NamedTuple):
     encoding: str
 
 
+def quotes_in(text: str) -> int:
+    # Looking for a character is many times quicker than counting it.
+    return text.count('"') if '"' in text else 0
+
+
+def lines_in(text: str) -> int:
+    return text.count("\n") or text.count("\r")
+
+
 def _detect(start: bytes) -> str:
     # Plain ASCII fits every encoding, and whatever follows it is most likely UTF-8.
     if start.isascii() and b"\0" not in start:
@@ -46,7 +55,7 @@ def _check_gzip_ratio(path: str) -> None:
 
 def _rest_of_row(file: io.TextIOWrapper, text: str) -> str:
     """Read on to the end of a line that is outside quotes. A stray quote ends the attempt after a while."""
-    lines, quotes, length = list[str](), text.count('"'), 0
+    lines, quotes, length = list[str](), quotes_in(text), 0
     while (not lines or (quotes % 2 and length < _FIRST_CHUNK)) and (line := file.readline(MAX_LINE_CHARACTERS)):
         if len(line) == MAX_LINE_CHARACTERS:
             raise InputError(f"A line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters.")
@@ -77,7 +86,7 @@ def read_chunks(path: str, encoding: str | None) -> Iterator[Chunk]:
                 if "\0" in text:
                     raise InputError(f"{path!r} holds NUL bytes, so it is no text file, or it needs --encoding.")
                 yield Chunk(text, lines, not following, file.encoding)
-                lines += text.count("\n") or text.count("\r")
+                lines += lines_in(text) if following else 0
     except (UnicodeError, LookupError) as error:
         raise InputError(f"Cannot read {path!r} as text ({error}). Name its encoding with --encoding.") from error
     except zlib.error as error:

@@ -1,6 +1,7 @@
 """Parquet and .npy files, whose columns come with types."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,22 @@ from skyclust.table.source import rows_per_batch
 from skyclust.table.table import Column, Table, distinct_names
 
 
+def in_one_piece(cells: Any) -> Any:
+    return cells.combine_chunks() if hasattr(cells, "chunks") else cells
+
+
 def arrow_column(cells: Any) -> Column:
     import pyarrow as pa
 
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
         return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date32(cells.type):
+        return texts_of(cells.to_numpy(zero_copy_only=False))
+    with suppress(pa.ArrowNotImplementedError):
+        # Copies of a cell then share one string, which saves time and memory at every later step.
+        encoded = in_one_piece(cells).dictionary_encode()
+        levels = np.array([*texts_of(encoded.dictionary.to_pylist()), ""], dtype=object)
+        return levels[encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy()].tolist()
     return texts_of(cells.to_pylist())
 
 
@@ -26,7 +38,7 @@ def read_parquet(path: str, verbatim: bool) -> Iterator[Table]:
     from pyarrow import parquet
 
     try:
-        with open(path, "rb") as raw, parquet.ParquetFile(raw, buffer_size=2**20, pre_buffer=False) as file:
+        with pa.OSFile(path) as raw, parquet.ParquetFile(raw, buffer_size=2**20, pre_buffer=False) as file:
             check_limit("rows", file.metadata.num_rows, MAX_ROWS)
             check_columns(file.metadata.num_columns)
             schema, size = file.schema_arrow, rows_per_batch(file.metadata.num_columns)

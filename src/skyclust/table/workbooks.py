@@ -20,7 +20,7 @@ def _check_size(book: zipfile.ZipFile) -> None:
         with book.open(name) as sheet:
             while text := sheet.read(2**22):
                 # A cell that is only formatted closes its own tag, and takes no room.
-                if filled := re.findall(rb'\br="([A-Z]{1,3})(\d+)"[^>/]*>', text):
+                if filled := re.findall(rb'r="(?<=\sr=")([A-Z]{1,3})(\d+)"[^>/]*>', text):
                     height = max(height, int(filled[-1][1]))
                     for letters in {letters for letters, _ in filled}:
                         width = max(width, sum((code - 64) * 26**power for power, code in enumerate(letters[::-1])))
