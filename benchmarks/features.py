@@ -2,74 +2,78 @@
 
 from functools import partial
 
-import fastcluster
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow.csv
+import pyarrow.json
+import pyarrow.parquet
 from sklearn import metrics
 
 import skyclust
 from benchmarks import peers
-from benchmarks.measuring import call, command, print_row
+from benchmarks.inputs import SHAPES, name_of, table, write_csv
+from benchmarks.measuring import call, command, print_row, script
 from skyclust.counting.ladders import NBCLUST_METHODS
 from skyclust.geometry.metrics import DISTANCES
 from skyclust.indices.registry import INDICES
 from skyclust.strategies.registry import STRATEGIES
 
+_QUICK_GZIP = {"method": "gzip", "compresslevel": 1}
+_CSV_READERS = {"Polars": pl.read_csv, "PyArrow": pyarrow.csv.read_csv}
+FORMATS = {
+    "csv": (partial(pd.DataFrame.to_csv, index=False), _CSV_READERS),
+    "csv.gz": (partial(pd.DataFrame.to_csv, index=False, compression=_QUICK_GZIP), _CSV_READERS),
+    "decimal-commas.csv": (
+        partial(pd.DataFrame.to_csv, index=False, sep=";", decimal=","),
+        {"Polars": partial(pl.read_csv, separator=";", decimal_comma=True)},
+    ),
+    "parquet": (pd.DataFrame.to_parquet, {"Polars": pl.read_parquet, "PyArrow": pyarrow.parquet.read_table}),
+    "jsonl": (
+        partial(pd.DataFrame.to_json, orient="records", lines=True),
+        {"Polars": pl.read_ndjson, "PyArrow": pyarrow.json.read_json},
+    ),
+    "xlsx": (partial(pd.DataFrame.to_excel, index=False), {"pandas": partial(pd.read_excel, engine="calamine")}),
+    "npy": (lambda frame, path: np.save(path, np.ascontiguousarray(frame)), {"NumPy": np.load}),
+}
+_SCIPY_METHODS = {"ward.D": "ward", "ward.D2": "ward", "mcquitty": "weighted"}
 
-def table(n, d, kind="numbers"):
-    rng = np.random.default_rng([n, d])
-    labels = rng.choice(6, n, p=[0.35, 0.25, 0.2, 0.1, 0.05, 0.05])
-    X = rng.normal(0, 3, (6, d))[labels] + rng.standard_t(6, (n, d))
-    frame = pd.DataFrame(X.round(5), columns=[f"c{column}" for column in range(d)])
-    if kind == "mixed":
-        frame = frame.mask(rng.random(frame.shape) < 0.02)
-        frame["c0"], frame["c1"] = rng.choice(list("abcde"), n), [f"id-{row}" for row in range(n)]
-        frame["c2"] = (np.datetime64("2024-01-01") + rng.integers(0, 700, n)).astype(str)
-    if kind == "duplicates":
-        rows = rng.integers(0, n // 50, n)
-        frame, labels = frame.iloc[rows], labels[rows]
-    return frame, labels
 
-
-SHAPES = [(100, 2), (3000, 2), (30_000, 2), (300_000, 2), (100, 30), (3000, 30), (30_000, 30), (300_000, 30)]
-SHAPES += [(100, 500), (3000, 500), (30_000, 500), (30_000, 30, "mixed"), (30_000, 30, "duplicates")]
-
-
-def name_of(shape):
-    return " ".join([f"{shape[0]:,} x {shape[1]}", *shape[2:]])
+def _read(path):
+    return [batch.n_rows for batch in skyclust.read_table(path).read(False)]
 
 
 def reading(folder, tables):
-    formats = {
-        "csv": (partial(pd.DataFrame.to_csv, index=False), pl.read_csv),
-        "parquet": (pd.DataFrame.to_parquet, pl.read_parquet),
-        "jsonl": (partial(pd.DataFrame.to_json, orient="records", lines=True), pl.read_ndjson),
-        "xlsx": (partial(pd.DataFrame.to_excel, index=False), partial(pd.read_excel, engine="calamine")),
-        "npy": (lambda frame, path: np.save(path, frame), np.load),
-    }
-    for n in (3000, 300_000):
-        for ending, (write, peer) in formats.items():
-            frame, path = table(min(n, 10_000) if ending == "xlsx" else n, 30)[0], folder / f"table.{ending}"
-            write(frame, path)
-            ours, library = (
-                call(lambda path=path: skyclust.read_table(path).whole(10**6)),
-                {"xlsx": "pandas", "npy": "NumPy"},
-            )
-            print_row(f"read {ending}, {name_of(frame.shape)}", ours, library.get(ending, "Polars"), call(peer, path))
+    for shape in [(100, 30), (3000, 30), (30_000, 30), (300_000, 30), (3000, 500), (300_000, 30, "mixed")]:
+        frame = table(*shape)[0]
+        for ending, (write, others) in FORMATS.items():
+            if (ending == "xlsx" and frame.size > 10**6) or (ending == "npy" and "mixed" in shape):
+                continue
+            write(frame, path := folder / f"table.{ending}")
+            ours = call(_read, path)
+            for name, peer in others.items():
+                print_row(f"read {ending}, {name_of(shape)}", ours, name, call(peer, path))
+            whole = command("explore", path, "--out", folder / "out", repeat=False)
+            print_row(f"`skyclust explore`, {ending}, {name_of(shape)}", whole)
 
 
 def shapes(folder, tables):
     for shape in SHAPES:
         frame, name = table(*shape)[0], name_of(shape)
-        theirs = call(peers.sweep, frame) if len(shape) == 2 and shape[0] <= 3000 else None
-        print_row(f"`explore`, {name}", call(skyclust.explore, frame), "k-means sweep" if theirs else "", theirs)
-        print_row(f"`choose_k`, {name}", call(skyclust.choose_k, frame), "k-means sweep" if theirs else "", theirs)
+        peer, work = ("k-means sweep", peers.sweep) if len(frame) <= 3000 else ("its fits alone", peers.kmeans_fits)
+        theirs = call(work, frame.select_dtypes("number").fillna(0))
+        for function in (skyclust.explore, skyclust.choose_k):
+            print_row(f"`{function.__name__}`, {name}", call(function, frame), peer, theirs)
+        if frame.size <= 20_000_000:
+            path = write_csv(frame, folder)
+            peer, theirs = ("a sweep script", script(peers.SWEEP_SCRIPT, path)) if len(frame) <= 3000 else ("", None)
+            print_row(f"`skyclust explore`, {name}", command("explore", path, "--out", folder / "out"), peer, theirs)
+            print_row(f"`skyclust choose-k`, {name}", command("choose-k", path), peer, theirs)
 
 
 def results(folder, tables):
-    for shape in [(100, 2), (3000, 30), (3000, 500), (30_000, 30, "mixed"), (300_000, 30)]:
-        (frame, labels), name, saved = table(*shape), name_of(shape), folder / "run.skyclust"
+    for shape in SHAPES[:-1]:
+        frame, name, saved = table(*shape)[0], name_of(shape), folder / "run.skyclust"
         result = skyclust.explore(frame)
         steps = {
             "explanations": lambda result=result: result.select("coverage")[0].title,
@@ -81,67 +85,64 @@ def results(folder, tables):
         }
         for step, function in steps.items():
             print_row(f"{step}, {name}", call(function))
-        frame.assign(label=labels).to_csv(path := folder / "table.csv", index=False)
+        path = write_csv(frame, folder)
         for words in (
-            ("explore", path, "--exclude", "label", "--out", folder / "out"),
             ("refine", saved, path, "--like", 1, "--out", folder / "out"),
             ("assign", saved, path, "--out", folder / "assigned.csv"),
-            ("choose-k", path, "--exclude", "label"),
-            ("score", path, "--labels", "label", "--indices", "silhouette" if len(frame) < 10**5 else "ccc"),
         ):
             print_row(f"`skyclust {words[0]}`, {name}", command(*words, repeat=False))
 
 
 def strategies(folder, tables):
-    for shape in [(100, 2), (3000, 30)]:
+    for shape in [(100, 2), (3000, 30), (3000, 500), (30_000, 2), (30_000, 30, "mixed")]:
+        frame, name = table(*shape)[0], name_of(shape)
         for strategy in list(STRATEGIES)[1:]:
-            print_row(
-                f"strategy {strategy}, {name_of(shape)}", call(skyclust.explore, table(*shape)[0], strategy=strategy)
-            )
+            print_row(f"strategy {strategy}, {name}", call(skyclust.explore, frame, strategy=strategy))
+            if shape == (3000, 30):
+                words = "explore", write_csv(frame, folder), "--strategy", strategy, "--out", folder / "out"
+                print_row(f"`skyclust explore --strategy {strategy}`, {name}", command(*words, repeat=False))
 
 
 def each_index(folder, tables):
     from hdbscan import validity_index
 
     others = {name: getattr(metrics, f"{name}_score") for name in ("silhouette", "calinski_harabasz", "davies_bouldin")}
-    others["dbcv"] = validity_index
-    for shape in [(100, 2), (3000, 30), (3000, 500), (30_000, 2), (300_000, 30)]:
+    for shape in [
+        (100, 2),
+        (100, 500),
+        (3000, 30),
+        (3000, 500),
+        (30_000, 2),
+        (30_000, 30, "duplicates"),
+        (300_000, 30),
+    ]:
         frame, labels = table(*shape)
-        X = np.ascontiguousarray(frame)
+        X, path = np.ascontiguousarray(frame), write_csv(frame.assign(label=labels), folder)
+        peer_of = others | ({"dbcv": validity_index} if len(X) <= 3000 else {})
         for name, index in INDICES.items():
-            is_too_large = index.most_rows and len(X) > index.most_rows / 5
-            is_shown = name in others or shape in [(3000, 30), (30_000, 2)]
-            if is_shown and not index.needs_neighbours and not is_too_large:
-                theirs = (
-                    call(others[name], X, labels) if name in others and (name != "dbcv" or len(X) == 3000) else None
-                )
-                print_row(
-                    f"{name}, {name_of(shape)}",
-                    call(skyclust.score, X, labels, [name]),
-                    others[name].__name__ if theirs else "",
-                    theirs,
-                )
-
-
-def _peer_vote(X):
-    """Python has no NbClust, so this is the tree and only scikit-learn's three indices."""
-    from scipy.cluster.hierarchy import fcluster
-
-    tree = fastcluster.linkage(X, "ward")
-    for labels in (fcluster(tree, k, "maxclust") for k in range(2, 31)):
-        for index in (metrics.silhouette_score, metrics.calinski_harabasz_score, metrics.davies_bouldin_score):
-            index(X, labels)
+            if index.needs_neighbours or (index.most_rows and len(X) > index.most_rows / 5):
+                continue
+            peer, theirs = (peer_of[name].__name__, call(peer_of[name], X, labels)) if name in peer_of else ("", None)
+            print_row(f"{name}, {name_of(shape)}", call(skyclust.score, X, labels, [name]), peer, theirs)
+            if shape == (3000, 30) or name in others:
+                peer, theirs = ("a script", script(peers.SCORE_SCRIPT, path, name)) if name in others else ("", None)
+                ours = command("score", path, "--labels", "label", "--indices", name)
+                print_row(f"`skyclust score`, {name}, {name_of(shape)}", ours, peer, theirs)
 
 
 def each_method(folder, tables):
-    for shape in [(100, 2), (3000, 500), (3000, 30)]:
-        X = np.ascontiguousarray(table(*shape)[0])
-        ours = call(skyclust.choose_k, X, method="ward.D2")
-        print_row(f"26 indices, ward.D2, {name_of(shape)}", ours, "3 indices in scikit-learn", call(_peer_vote, X))
-    for option, values in (("method", NBCLUST_METHODS), ("metric", list(DISTANCES)[1:])):
-        for value in values:
+    settings = [("method", name, {"method": _SCIPY_METHODS.get(name, name)}) for name in NBCLUST_METHODS]
+    settings += [("metric", name, {"metric": DISTANCES[name]}) for name in list(DISTANCES)[1:]]
+    for shape in [(100, 2), (3000, 30), (3000, 500), (30_000, 2)]:
+        frame, name = table(*shape)[0], name_of(shape)
+        X, path = np.ascontiguousarray(frame), write_csv(frame, folder)
+        for option, value, in_scipy in settings if len(X) <= 3000 else settings[:3:2]:
+            peer, theirs = ("3 indices", call(peers.vote, X, **in_scipy)) if len(X) <= 3000 else ("", None)
             ours = call(skyclust.choose_k, X, exponent=3, **{option: value})
-            print_row(f"26 indices, {value}, {name_of(shape)}", ours)
+            print_row(f"26 indices, {value}, {name}", ours, peer, theirs)
+            if shape == (3000, 30):
+                ours = command("choose-k", path, f"--{option}", value, "--exponent", 3)
+                print_row(f"`skyclust choose-k`, {value}, {name}", ours)
 
 
 GROUPS = {group.__name__: group for group in (reading, shapes, results, strategies, each_index, each_method)}

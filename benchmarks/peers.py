@@ -1,9 +1,12 @@
 """What people would otherwise run."""
 
+import fastcluster
 import numpy as np
 from joblib import Parallel, delayed
+from scipy.cluster.hierarchy import fcluster
+from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score, silhouette_score
 from sklearn.preprocessing import StandardScaler
 
 from skyclust.strategies import paper
@@ -17,6 +20,13 @@ X = StandardScaler().fit_transform(pd.read_csv(sys.argv[1]).select_dtypes("numbe
 print(max((silhouette_score(X, KMeans(k, random_state=0).fit_predict(X)), k) for k in range(2, 31)))
 """
 
+SCORE_SCRIPT = """
+import pandas as pd
+from sklearn import metrics
+table = pd.read_csv(sys.argv[1], engine="pyarrow")
+print(getattr(metrics, f"{sys.argv[2]}_score")(table.drop(columns="label"), table["label"]))
+"""
+
 
 def kmeans_labelings(X, counts=range(2, 31)):
     return np.array([cluster.KMeans(k, random_state=0).fit_predict(X) for k in counts])
@@ -25,6 +35,27 @@ def kmeans_labelings(X, counts=range(2, 31)):
 def sweep(X):
     X = StandardScaler().fit_transform(X)
     return max(silhouette_score(X, labels) for labels in kmeans_labelings(X))
+
+
+def kmeans_fits(X):
+    """The sweep without its silhouettes, which would take minutes to hours on a long table."""
+    kmeans_labelings(StandardScaler().fit_transform(X))
+
+
+def vote(X, method="ward", metric="euclidean"):
+    """Python has no NbClust, so this is the partitions and only scikit-learn's three indices."""
+    distance = {"metric": metric} | ({"p": 3} if metric == "minkowski" else {})
+    if method == "kmeans":
+        labelings = kmeans_labelings(X)
+    else:
+        tree = fastcluster.linkage(pdist(X, **distance), method)
+        tree[:, 2] = np.arange(len(tree))
+        labelings = [fcluster(tree, k, "maxclust") for k in range(2, 31)]
+    distances = squareform(pdist(X, **distance)) if metric != "euclidean" else None
+    for labels in labelings:
+        silhouette_score(X, labels) if distances is None else silhouette_score(distances, labels, metric="precomputed")
+        calinski_harabasz_score(X, labels)
+        davies_bouldin_score(X, labels)
 
 
 def _fit(X, family, parameters):

@@ -7,7 +7,7 @@ from scipy.stats import friedmanchisquare
 
 import skyclust
 from skyclust.study.friedman import friedman
-from skyclust.study.index_comparison import generated_tables
+from skyclust.study.index_tables import generated_tables
 from tests.tables import best_ami, blobs
 
 

@@ -17,11 +17,12 @@ from skyclust.geometry.metrics import Metric
 from skyclust.indices.agreement import adjusted_mutual_information
 from skyclust.indices.registry import INDICES, NBCLUST_INDICES
 from skyclust.pool.constraints import Constraints
-from skyclust.results.choosing import check_selection
+from skyclust.results.choice import check_selection
 from skyclust.results.result import result_of
 from skyclust.strategies.registry import STRATEGIES
 from skyclust.study.exploration import study_explore
-from skyclust.study.index_comparison import generated_tables, marked_tables, study_choose_k
+from skyclust.study.index_comparison import study_choose_k
+from skyclust.study.index_tables import generated_tables, marked_tables
 from skyclust.study.tables import read_folder
 from skyclust.table.source import in_memory
 from training import tables as generators
@@ -32,7 +33,7 @@ def _explore(labelled, table=None, most=None, **options):
     search = Search(forests=forests_without(labelled.group, labelled.name), n_jobs=1, **options)
     with threads(1):
         run, _ = run_search(in_memory(table or labelled.table), search)
-        return result_of(run, check_selection("coverage", most, None, None, None, 0.5, None), ())
+        return result_of(run, check_selection(max_results=most), ())
 
 
 def _amis(truths, labelings):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from skyclust.api.estimating import estimate
 from skyclust.api.first_run import compile_once
 from skyclust.api.searching import Search, check_seed
 from skyclust.api.voting import Partitions, Voting, vote
-from skyclust.base.errors import InputError, check_choice
+from skyclust.base.errors import InputError, check_choice, check_positive
 from skyclust.base.threads import threads
 from skyclust.counting.ladders import METHODS
 from skyclust.geometry.metrics import DISTANCES, Metric
@@ -75,8 +74,7 @@ def choose_k(
     """
     check_choice("metric", metric, DISTANCES)
     check_choice("set of definitions", definitions, ("published", "nbclust"))
-    if not isinstance(exponent, Real) or not 0 < exponent < np.inf:
-        raise InputError(f"exponent must be a positive number, not {exponent!r}.")
+    check_positive("exponent", exponent)
     methods = list(method) if isinstance(method, Iterable) and not isinstance(method, str) else [method]
     for name in methods if method is not None else ():
         check_choice("method", name, METHODS)

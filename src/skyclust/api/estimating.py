@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from skyclust.api.searching import Search, run_search
-from skyclust.api.voting import Voting, label_all, possible_counts
+from skyclust.api.voting import Voting, is_at_edge, label_all, possible_counts
 from skyclust.base.errors import InputError
 from skyclust.base.threads import parallel_map
 from skyclust.counting.estimate import consensus, support_by_count
@@ -49,18 +49,17 @@ def estimate(source: Source, search: Search, counts: Sequence[int] | None, votin
     tallies = dict(zip(_WITNESS_METHODS, by_method, strict=True))
     head = labels[None, : witness.n_rows]
     leader = max(tallies, key=lambda method: adjusted_rand(head, tallies[method].partitions).max())
-    at_edge = k > 1 and (k == wanted[-1] or k == wanted[0] > 2)
     everyone = label_all(run.data, prepared, pool.projections[home], pool.spaces[home], labels)
     return CountChoice(
-        k,
-        everyone,
-        support,
-        at_edge,
-        leader,
-        tallies,
-        notes,
-        True,
-        pool.spaces[home].points,
-        everyone[run.rows],
-        source.path,
+        n_clusters=k,
+        labels=everyone,
+        support=support,
+        at_edge=is_at_edge(k, wanted),
+        method=leader,
+        by_method=tallies,
+        notes=notes,
+        is_estimate=True,
+        _points=pool.spaces[home].points,
+        _searched_labels=everyone[run.rows],
+        _input=source.path,
     )

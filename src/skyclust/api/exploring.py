@@ -2,18 +2,15 @@
 
 import time
 from collections.abc import Callable, Mapping
-from numbers import Real
-
-import numpy as np
 
 from skyclust.api.first_run import compile_once
 from skyclust.api.searching import Search, check_seed, run_search
-from skyclust.base.errors import InputError, check_choice
+from skyclust.base.errors import InputError, check_choice, check_positive
 from skyclust.base.threads import threads
 from skyclust.pool.constraints import ClusterCounts, check_constraints
-from skyclust.results.choosing import Indices, Reduce, Select, Similarity, check_selection
+from skyclust.results.calls import describe_call
+from skyclust.results.choice import Indices, Reduce, Select, Similarity, check_selection
 from skyclust.results.result import Result, result_of
-from skyclust.results.wording import describe_call
 from skyclust.strategies.additions import Algorithms, GivenLabels
 from skyclust.strategies.registry import STRATEGIES
 from skyclust.table.reading import TableLike, as_source
@@ -98,26 +95,25 @@ def explore(
     check_choice("strategy", strategy, STRATEGIES)
     check_choice("metric", metric, METRICS)
     if time_budget is not None:
-        if not isinstance(time_budget, Real) or not 0 < time_budget < np.inf:
-            raise InputError(f"time_budget must be a positive number of seconds, not {time_budget!r}.")
+        check_positive("time_budget", time_budget, "number of seconds")
         if strategy != "auto":
             raise InputError(f"time_budget needs strategy='auto'. The strategy {strategy!r} has a fixed length.")
     for option in strategy_options or {}:
         check_choice(f"option of the strategy {strategy!r}:", option, STRATEGIES[strategy].options)
     select = select or ("best" if reduce is not None else STRATEGIES[strategy].select)
-    choice = check_selection(select, max_results, indices, reduce, similarity, epsilon, None)
+    choice = check_selection(select, max_results, indices, reduce, similarity, epsilon)
     search = Search(
-        strategy,
-        Usage(columns, exclude, roles or {}),
-        check_constraints(n_clusters, min_cluster_size, allow_noise),
-        check_seed(random_state),
-        metric,
-        time_budget,
-        algorithms,
-        labelings,
-        strategy_options,
-        n_jobs,
-        on_progress,
+        strategy=strategy,
+        usage=Usage(columns, exclude, roles or {}),
+        constraints=check_constraints(n_clusters, min_cluster_size, allow_noise),
+        seed=check_seed(random_state),
+        metric=metric,
+        time_budget=time_budget,
+        algorithms=algorithms,
+        labelings=labelings,
+        options=strategy_options,
+        n_jobs=n_jobs,
+        on_progress=on_progress,
     )
     started = time.perf_counter()
     source = as_source(table)

@@ -33,6 +33,7 @@ def _use_every_kernel() -> None:
     space, labels = pool.spaces[pool.main_space], pool.labels[:4]
     score_labelings(space, labels, [index for index in INDICES.values() if not index.needs_neighbours])
     adjusted_mutual_information(labels, labels)
+    Space(rng.normal(size=(4, 100))).condensed_distances()
     tsne(Space(space.points[:10]), rng)
 
 

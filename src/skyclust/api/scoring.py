@@ -1,13 +1,12 @@
 """`score`."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from skyclust.api.first_run import compile_once
-from skyclust.base.errors import InputError
+from skyclust.base.errors import InputError, check_positive
 from skyclust.base.threads import threads
 from skyclust.geometry.space import Space
 from skyclust.indices.registry import SKYLINE_INDICES
@@ -79,8 +78,8 @@ def score(
         say how the table was prepared.
     """
     resolved = resolve_indices(indices)
-    if bandwidth is not None and not (isinstance(bandwidth, Real) and 0 < bandwidth < np.inf):
-        raise InputError(f"bandwidth must be a positive number, not {bandwidth!r}.")
+    if bandwidth is not None:
+        check_positive("bandwidth", bandwidth)
     notes: list[str] = []
     if _is_plain_matrix(table) and not (scale or isinstance(labels, str)) and columns is exclude is roles is None:
         points = table

@@ -23,7 +23,7 @@ from skyclust.table.schema import Usage
 from skyclust.table.source import Source
 
 _ROWS_PER_SECOND, _FEWEST_ROWS = 2000, 150
-_SECONDS_TO_LABEL_A_CELL = 1.5e-7
+_SECONDS_TO_LABEL_A_CELL = 5e-8
 
 
 @dataclass(frozen=True)
@@ -80,12 +80,12 @@ def run_search(source: Source, search: Search, started: float | None = None) -> 
         labelling = (n_rows > len(rows)) * (0.05 + n_rows * (prepared.values.shape[1] + 10) * _SECONDS_TO_LABEL_A_CELL)
         deadline = (started or time.perf_counter()) + search.time_budget - labelling
     request = Request(
-        prepared.sample,
-        search.seed,
-        search.constraints.for_sample(len(rows) / n_rows),
-        search.metric,
-        deadline,
-        added_jobs(search.algorithms, search.labelings, rows, n_rows, search.seed),
+        sample=prepared.sample,
+        seed=search.seed,
+        constraints=search.constraints.for_sample(len(rows) / n_rows),
+        metric=search.metric,
+        deadline=deadline,
+        extra_jobs=added_jobs(search.algorithms, search.labelings, rows, n_rows, search.seed),
         forests=search.forests,
         options=search.options or {},
     )
@@ -95,19 +95,19 @@ def run_search(source: Source, search: Search, started: float | None = None) -> 
     failed = {failure.family: failure.error for failure in findings.pool.failures if failure.family in added}
     notes = prepared.notes + [f"The added algorithm {family} failed: {error}" for family, error in failed.items()]
     run = Run(
-        search.strategy,
-        search.seed,
-        search.constraints,
-        prepared.schema,
-        prepared.encoder,
-        findings.pool,
-        rows,
-        positions,
-        notes,
-        verdict,
-        list(filterfalse(set(search.usage.names(probe)).__contains__, probe.columns)),
-        Data(source, probe, prepared.values, prepared.sample),
-        search.n_jobs,
-        search.forests,
+        strategy=search.strategy,
+        seed=search.seed,
+        constraints=search.constraints,
+        schema=prepared.schema,
+        encoder=prepared.encoder,
+        pool=findings.pool,
+        rows=rows,
+        positions=positions,
+        notes=notes,
+        verdict=verdict,
+        left_out=list(filterfalse(set(search.usage.names(probe)).__contains__, probe.columns)),
+        data=Data(source, probe, prepared.values, prepared.sample),
+        n_jobs=search.n_jobs,
+        forests=search.forests,
     )
     return run, prepared

@@ -52,6 +52,11 @@ def possible_counts(counts: Sequence[int], space: Space, notes: list[str]) -> li
     return [count for count in counts if count <= most]
 
 
+def is_at_edge(k: int, counts: Sequence[int]) -> bool:
+    """Whether a wider range could hold a better answer."""
+    return k > 1 and (k == counts[-1] or k == counts[0] > 2)
+
+
 def label_all(data: Data, prepared: Prepared, projection: Projection, space: Space, labels: Ints) -> Ints:
     """Extend labels from the searched rows to the input."""
     if not labels.any():
@@ -116,7 +121,16 @@ def vote(
     else:
         everyone = renumber(whole[k][None])[0]
     support = {count: total / n_votes if n_votes else 1 / len(totals) for count, total in totals.items()}
-    at_edge = k == wanted[-1] or k == wanted[0] > 2
     return CountChoice(
-        k, everyone, support, at_edge, leader, tallies, notes, False, points, everyone[rows], source.path
+        n_clusters=k,
+        labels=everyone,
+        support=support,
+        at_edge=is_at_edge(k, wanted),
+        method=leader,
+        by_method=tallies,
+        notes=notes,
+        is_estimate=False,
+        _points=points,
+        _searched_labels=everyone[rows],
+        _input=source.path,
     )

@@ -29,6 +29,11 @@ def blocks(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
+def nan_last(values: Floats) -> Floats:
+    """Where larger is better, an undefined value ranks below all others."""
+    return np.where(np.isnan(values), -np.inf, values)
+
+
 def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = 0.0) -> Floats:
     """Divide, with `otherwise` wherever the divisor is zero."""
     top, bottom = np.broadcast_arrays(top, bottom)

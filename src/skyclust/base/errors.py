@@ -1,29 +1,17 @@
 """The error for bad input, and checks that word it the same way everywhere."""
 
-from collections.abc import Collection, Iterable, Sequence
+import math
+from collections.abc import Collection
 from difflib import get_close_matches
 from importlib import import_module
-from numbers import Integral
+from numbers import Integral, Real
 from types import ModuleType
+
+from skyclust.base.phrases import quoted
 
 
 class InputError(ValueError):
     """The table or an option cannot be used. The message names the cause and the next step."""
-
-
-def quoted(names: Iterable[object], most: int = 12) -> str:
-    """List names for a message. `repr` keeps control characters out of the terminal."""
-    shown = [repr(name) for name in names]
-    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + more
-
-
-def listed(words: Sequence[str]) -> str:
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def check_choice(what: str, value: object, choices: Collection[str]) -> None:
@@ -38,6 +26,11 @@ def check_whole_number(option: str, value: object, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def check_positive(option: str, value: object, kind: str = "number") -> None:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{option} must be a positive {kind}, not {value!r}.")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -8,7 +8,8 @@ import click
 import numpy as np
 
 import skyclust
-from skyclust.base.errors import InputError, counted
+from skyclust.base.errors import InputError
+from skyclust.base.phrases import counted
 from skyclust.cli import outputs, summaries
 from skyclust.cli.retyping import typed_words
 from skyclust.cli.terminal import progress, say, say_json

@@ -7,7 +7,8 @@ from skyclust.api.searching import check_seed
 from skyclust.cli.terminal import progress, say, say_json, say_table
 from skyclust.strategies.registry import STRATEGIES
 from skyclust.study.exploration import study_explore
-from skyclust.study.index_comparison import generated_tables, marked_tables, study_choose_k
+from skyclust.study.index_comparison import study_choose_k
+from skyclust.study.index_tables import generated_tables, marked_tables
 from skyclust.study.running import Row, grouped
 from skyclust.study.tables import Labelled, read_folder
 

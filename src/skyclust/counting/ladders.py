@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-import fastcluster
 import numpy as np
 
 from skyclust.algorithms.cuts import cut
 from skyclust.algorithms.kmeans import kmeans, seed_rows
+from skyclust.algorithms.linkage import linkage_of
 from skyclust.base.arrays import Ints
 from skyclust.base.hashing import generator
 from skyclust.base.threads import parallel_map
-from skyclust.geometry.dendrogram import from_linkage_matrix
 from skyclust.geometry.space import Space
 
 # By R's name: fastcluster's, and whether to pass it the roots of the distances. It squares them for Ward,
@@ -54,8 +53,5 @@ def ladder(space: Space, method: str, counts: Sequence[int], seed: int) -> Ints:
     else:
         name, on_roots = _LINKAGES[method]
         distances = space.condensed_distances()
-        matrix = fastcluster.linkage(
-            np.sqrt(distances, out=distances) if on_roots else distances, name, preserve_input=False
-        )
-        labelings = cut(from_linkage_matrix(matrix), counts)
+        labelings = cut(linkage_of(np.sqrt(distances, out=distances) if on_roots else distances, name), counts)
     return np.array([_by_first_appearance(labels) for labels in labelings], np.int32)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skyclust.base.arrays import Ints
-from skyclust.base.errors import listed
 from skyclust.base.labels import members_by_cluster
+from skyclust.base.phrases import listed
 from skyclust.base.threads import parallel_map
 from skyclust.explanation import profiles, rules
 from skyclust.explanation.described import Described, binned
@@ -15,7 +15,8 @@ from skyclust.explanation.examples import example_rows
 from skyclust.explanation.records import Cluster, ColumnRole, Explanation
 from skyclust.explanation.relations import FIRST, relate
 from skyclust.explanation.separation import leading_columns, separation
-from skyclust.explanation.stability import stability, stability_word, without_valley
+from skyclust.explanation.stability import stability, stability_word
+from skyclust.explanation.valleys import without_valley
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import adjusted_mutual_information
 from skyclust.pool.pool import Recipe
@@ -88,29 +89,29 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
     sizes = np.bincount(subject.labels[subject.labels >= 0])
     clusters = tuple(
         Cluster(
-            number,
-            names[number],
-            int(sizes[number]),
-            by_cluster[number],
-            rules.measured_rule(conditions[number], np.zeros(3, int)),
-            tuple(setting.searched[typical].tolist()),
-            tuple(setting.searched[borderline].tolist()),
-            float(jaccards[number]),
-            stability_word(jaccards[number], is_cut[number]),
+            number=number,
+            name=names[number],
+            size=int(sizes[number]),
+            profile=by_cluster[number],
+            rule=rules.measured_rule(conditions[number], np.zeros(3, int)),
+            typical_rows=tuple(setting.searched[typical].tolist()),
+            borderline_rows=tuple(setting.searched[borderline].tolist()),
+            stability=float(jaccards[number]),
+            stability_word=stability_word(jaccards[number], is_cut[number]),
         )
         for number, (typical, borderline) in enumerate(example_rows(subject.space, searched_labels))
     )
     named = sorted((described.fields[column].name for column in leading), key=lambda name: places.get(name, 0))
     noun = "groups" if setting.has_structure else "segments"
     return Explanation(
-        f"{len(clusters)} {noun} by {listed([words[name] for name in named])}",
-        FIRST,
-        tuple(roles),
-        {name: agreement for name, agreement in matches.items() if agreement >= _MATCH},
-        clusters,
-        len(subject.labels) - int(sizes.sum()),
-        float(jaccards.mean()),
-        stability_word(jaccards.mean(), bool(is_cut.mean() > 0.5)),
+        title=f"{len(clusters)} {noun} by {listed([words[name] for name in named])}",
+        relation=FIRST,
+        columns=tuple(roles),
+        matches={name: agreement for name, agreement in matches.items() if agreement >= _MATCH},
+        clusters=clusters,
+        n_noise=len(subject.labels) - int(sizes.sum()),
+        stability=float(jaccards.mean()),
+        stability_word=stability_word(jaccards.mean(), bool(is_cut.mean() > 0.5)),
     )
 
 
@@ -126,7 +127,7 @@ def _agreement(values: np.ndarray, labels: Ints) -> float:
 def explain(subjects: Sequence[Subject], setting: Setting, count_rules: RuleCounter) -> list[Explanation]:
     drafts = parallel_map(lambda subject: _draft(subject, setting), subjects)
     counts = count_rules([[cluster.rule.conditions for cluster in draft.clusters] for draft in drafts])
-    first, titles, explanations = (subjects[0].labels[setting.described.rows], [draft.title for draft in drafts], [])
+    first, titles, explanations = subjects[0].labels[setting.described.rows], [draft.title for draft in drafts], []
     for position, (subject, draft) in enumerate(zip(subjects, drafts, strict=True)):
         pairs = zip(draft.clusters, counts[position], strict=True)
         clusters = tuple(replace(one, rule=rules.measured_rule(one.rule.conditions, own)) for one, own in pairs)

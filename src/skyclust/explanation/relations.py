@@ -3,7 +3,7 @@
 import numpy as np
 
 from skyclust.base.arrays import Ints, ratio
-from skyclust.base.errors import listed
+from skyclust.base.phrases import listed
 from skyclust.explanation.records import Relation
 from skyclust.indices.agreement import adjusted_mutual_information, contingency
 

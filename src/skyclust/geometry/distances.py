@@ -8,7 +8,7 @@ the inner loop run over many points with vector instructions.
 import numpy as np
 
 from skyclust.base.arrays import Floats, as_floats
-from skyclust.base.kernels import kernel
+from skyclust.base.kernels import kernel, summing_kernel
 
 
 @kernel
@@ -51,13 +51,33 @@ def distances_to(points: Floats, columns: Floats, squared: bool = False) -> Floa
     return out
 
 
-def distances_by_products(first: Floats, second: Floats) -> Floats:
-    """The quicker way for many columns. Near pairs would lose their digits, so those are still subtracted."""
-    sizes = np.einsum("ij,ij->i", first, first)[:, None] + np.einsum("ij,ij->i", second, second)
-    squared = sizes - 2 * (first @ second.T)
-    is_near = squared <= 1e-4 * sizes
-    if 50 * np.count_nonzero(is_near) > is_near.size:
-        return distances_to(first, as_columns(second))
-    rows, targets = np.nonzero(is_near)
-    squared[rows, targets] = ((first[rows] - second[targets]) ** 2).sum(axis=1)
-    return np.sqrt(squared, out=squared)
+@summing_kernel
+def _squared_between(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for c in range(first.size):
+        total += (first[c] - second[c]) * (first[c] - second[c])
+    return total
+
+
+@kernel
+def _from_products(first: Floats, second: Floats, first_sizes: Floats, second_sizes: Floats, out: Floats) -> None:
+    for i in range(out.shape[0]):
+        row, any_near = out[i], False
+        for j in range(row.size):
+            sizes = first_sizes[i] + second_sizes[j]
+            squared = sizes - 2.0 * row[j]
+            row[j] = -1.0 if squared <= 1e-4 * sizes else np.sqrt(squared)
+            any_near |= row[j] < 0.0
+        for j in range(row.size if any_near else 0):
+            if row[j] < 0.0:
+                row[j] = np.sqrt(_squared_between(first[i], second[j]))
+
+
+def distances_by_products(first: Floats, second: Floats, first_sizes: Floats, second_sizes: Floats) -> Floats:
+    """The quicker way for many columns, given the rows' squared lengths.
+
+    Near pairs would lose their digits, so those are still subtracted.
+    """
+    out = first @ second.T
+    _from_products(first, second, first_sizes, second_sizes, out)
+    return out

@@ -36,13 +36,17 @@ class Spectrum(NamedTuple):
     vectors: Floats
 
 
-def neighbour_graph(neighbours: Neighbours, resolution: float) -> Graph:
-    """Gaussian weights with local scaling (Zelnik-Manor and Perona, 2004). One-way links count half."""
+def closeness(neighbours: Neighbours, scales: Floats) -> Floats:
+    """Gaussian weights with local scaling (Zelnik-Manor and Perona, 2004)."""
     rows, distances = neighbours
-    n, count = rows.shape
-    scales = np.maximum(distances[:, (2 * count) // 3], resolution)
     # The floor keeps an outlier attached, where it would otherwise take an eigenvector of its own.
-    weights = np.exp(-np.minimum(distances**2 / (scales[:, None] * scales[rows]), 7.0))
+    return np.exp(-np.minimum(distances**2 / (scales[:, None] * scales[rows]), 7.0))
+
+
+def neighbour_graph(neighbours: Neighbours, resolution: float) -> Graph:
+    """One-way links count half."""
+    rows, (n, count) = neighbours.rows, neighbours.rows.shape
+    weights = closeness(neighbours, np.maximum(neighbours.distances[:, (2 * count) // 3], resolution))
     directed = csr_array((weights.ravel(), rows.ravel(), np.arange(n + 1) * count), shape=(n, n))
     both = (directed + directed.T).tocsr()
     return Graph(as_ints(both.indptr), as_ints(both.indices), both.data / 2)

@@ -41,7 +41,7 @@ class _OtherSpace(Space):
         super().__init__(points)
         self._metric = metric
 
-    def _has_costly_distances(self) -> bool:
+    def has_costly_distances(self) -> bool:
         return True
 
     def _measure(self, rows: slice, targets: slice) -> Floats:

@@ -4,7 +4,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints, as_floats, blocks
+from skyclust.base.arrays import Bools, Floats, Ints, as_floats, blocks
 from skyclust.base.hashing import hash_rows
 from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.components import principal_axes
@@ -18,6 +18,7 @@ from skyclust.geometry.spanning_tree import SpanningTree, spanning_tree
 _SHARED_NEIGHBOURS = 30
 _MANY_COLUMNS = 64
 _KEPT_ROWS = 5500
+_STRIP_ROWS, _STRIPS_AT_ONCE = 256, 16
 
 
 class Space:
@@ -45,18 +46,23 @@ class Space:
         """The points less the first. Unlike centring, this keeps whole numbers whole, and so ties tied."""
         return self.points - self.points[0]
 
-    def _has_costly_distances(self) -> bool:
+    @once
+    def _squared_lengths(self) -> Floats:
+        return np.einsum("ij,ij->i", self.shifted(), self.shifted())
+
+    def has_costly_distances(self) -> bool:
         return self.n_columns > _MANY_COLUMNS
 
     def _measure(self, rows: slice, targets: slice) -> Floats:
-        if self._has_costly_distances():
-            return distances_by_products(self.shifted()[rows], self.shifted()[targets])
+        if self.has_costly_distances():
+            points, sizes = self.shifted(), self._squared_lengths()
+            return distances_by_products(points[rows], points[targets], sizes[rows], sizes[targets])
         return distances_to(self.points[rows], as_columns(self.points[targets]))
 
     @once
     def kept_distances(self) -> Floats | None:
         """All distances, if they are costly and few. Ask before work is spread, so that all threads share this."""
-        if self.n_rows > _KEPT_ROWS or not self._has_costly_distances():
+        if self.n_rows > _KEPT_ROWS or not self.has_costly_distances():
             return None
         matrix = np.empty((self.n_rows, self.n_rows))
 
@@ -64,12 +70,30 @@ class Space:
             matrix[pair] = tile = self._measure(*pair)
             matrix[pair[::-1]] = tile.T
 
-        parallel_map(fill, combinations_with_replacement(blocks(self.n_rows, 256), 2))
+        parallel_map(fill, combinations_with_replacement(blocks(self.n_rows, _STRIP_ROWS), 2))
         return matrix
 
     def distances(self, rows: slice, targets: slice) -> Floats:
         kept = self.kept_distances()
         return self._measure(rows, targets) if kept is None else kept[rows, targets].copy()
+
+    def distance_sums(self, groups: Bools) -> Floats:
+        """For each group, given as a row that marks its members, every row's summed distance to them."""
+        marks, strips = groups.astype(np.float64), blocks(self.n_rows, _STRIP_ROWS)
+
+        def from_strip(place: int) -> Floats:
+            rows, sums = strips[place], np.zeros(marks.shape)
+            for targets in strips[place:]:
+                tile = self._measure(rows, targets)
+                sums[:, targets] += marks[:, rows] @ tile
+                if targets != rows:
+                    sums[:, rows] += marks[:, targets] @ tile.T
+            return sums
+
+        total = np.zeros(marks.shape)
+        for some in blocks(len(strips), _STRIPS_AT_ONCE):
+            total += sum(parallel_map(from_strip, range(len(strips))[some]))
+        return total
 
     def condensed_distances(self) -> Floats:
         """A new array of the distances of all pairs i < j, in SciPy's order."""

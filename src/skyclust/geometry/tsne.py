@@ -46,7 +46,7 @@ def _forces(joint: Floats, plane: Floats, out: Floats) -> None:
 
 def tsne(space: Space, rng: np.random.Generator) -> Floats:
     joint, rate = _affinities(space), max(space.n_rows / 48, 50)
-    plane, forces = (rng.normal(0, 1e-4, (2, space.n_rows)).astype(np.float32), np.empty((5, space.n_rows), np.float32))
+    plane, forces = rng.normal(0, 1e-4, (2, space.n_rows)).astype(np.float32), np.empty((5, space.n_rows), np.float32)
     for steps, exaggeration, momentum in _STAGES:
         velocity, gains = np.zeros_like(plane), np.ones_like(plane)
         for _ in range(steps):

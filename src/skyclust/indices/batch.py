@@ -6,25 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints, as_floats, as_ints, blocks
-from skyclust.base.kernels import kernel, summing_kernel
+from skyclust.base.arrays import Floats, Ints, as_ints
+from skyclust.base.kernels import summing_kernel
 from skyclust.base.labels import cluster_sizes, members_by_cluster
 from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.space import Space
+from skyclust.indices.folding import LARGEST, SMALLEST, SUM, OwnAndOther, fold_distances
 
-# A tile of distances this size stays in the processor's cache while every labeling reads it.
-_TILE_ROWS, _TILE_TARGETS = 512, 128
 _CELLS_FOR_THREADS = 50_000
-SUM, SMALLEST, LARGEST = 0, 1, 2
-Visitor = Callable[[slice, list[Floats]], None]
-
-
-class OwnAndOther(NamedTuple):
-    """For each labeling and row, a statistic towards its own cluster and towards the nearest other."""
-
-    own: Floats
-    other: Floats
 
 
 class Scatter(NamedTuple):
@@ -62,25 +52,6 @@ def _fill_scatter(points: Floats, labels: Ints, sizes: Ints, centres: Floats, ra
             radii[i] = np.sqrt(total)
 
 
-@kernel
-def _fold_tile(tile: Floats, slots: Ints, floors: Floats, how: int, out: Floats) -> None:
-    for i in range(tile.shape[0]):
-        for labeling in range(slots.shape[1]):
-            slot = slots[i, labeling]
-            if slot < 0:
-                continue
-            if how == SUM:
-                for j in range(tile.shape[1]):
-                    out[slot, j] += tile[i, j]
-            elif how == LARGEST:
-                for j in range(tile.shape[1]):
-                    out[slot, j] = max(out[slot, j], tile[i, j])
-            else:
-                floor = floors[i, labeling]
-                for j in range(tile.shape[1]):
-                    out[slot, j] = min(out[slot, j], max(tile[i, j], floor))
-
-
 class Batch:
     """A stack of labelings, each with clusters 0 to K - 1. Rows labelled -1 take no part."""
 
@@ -103,7 +74,6 @@ class Batch:
         self.most_clusters = int(self.n_clusters.max())
         """The top of the range of k, where the batch is a ladder."""
         self.sizes = [row[:k] for row, k in zip(cluster_sizes(self.labels), self.n_clusters, strict=True)]
-
         self.n_kept = np.array([sizes.sum() for sizes in self.sizes], np.int64)
 
     def __len__(self) -> int:
@@ -163,53 +133,17 @@ class Batch:
 
     @once
     def farthest_members(self) -> Floats:
-        return self.fold_distances(LARGEST).own
+        return fold_distances(self.space, self.labels, LARGEST).own
 
     @once
     def distance_sums(self) -> OwnAndOther:
         """The summed distance to a row's own cluster, and the smallest mean distance to another."""
-        return self.fold_distances(SUM)
+        return fold_distances(self.space, self.labels, SUM)
 
     @once
     def nearest_members(self) -> OwnAndOther:
         """The distance to the nearest other row of the same cluster, and of any other cluster."""
-        return self.fold_distances(SMALLEST)
-
-    def fold_distances(self, how: int, floors: Floats | None = None, visit: Visitor | None = None) -> OwnAndOther:
-        """Reduce each row's distances cluster by cluster, for all labelings in one pass over the pairs.
-
-        With SMALLEST, a distance to row i counts as at least `floors[labeling, i]`. `visit` sees each
-        block of rows with its values towards every cluster, one cluster a row.
-        """
-        self.space.kept_distances()
-        starts = np.cumsum(self.n_clusters) - self.n_clusters
-        slots = as_ints(np.where(self.kept, self.labels + starts[:, None], -1).T)
-        row_floors = np.zeros(slots.shape) if floors is None else as_floats(floors.T)
-        slot_sizes = np.concatenate(self.sizes)[:, None]
-        result = OwnAndOther(np.empty(self.labels.shape), np.empty(self.labels.shape))
-
-        def fold(targets: slice) -> None:
-            lanes = np.arange(targets.stop - targets.start)
-            # The spare last slot is what noise, as index -1, reads and writes.
-            out = np.full((len(slot_sizes) + 1, len(lanes)), np.inf if how == SMALLEST else 0.0)
-            for rows in blocks(self.space.n_rows, _TILE_ROWS):
-                tile = self.space.distances(rows, targets)
-                if how == SMALLEST and rows.start <= targets.start < rows.stop:
-                    tile[lanes + targets.start - rows.start, lanes] = np.inf
-                _fold_tile(tile, slots[rows], row_floors[rows], how, out)
-            if visit is not None:
-                visit(targets, np.split(out[:-1], starts[1:]))
-            own = slots[targets].T
-            result.own[:, targets] = out[own, lanes]
-            if how == SUM:
-                out[:-1] /= slot_sizes
-            out[own, lanes] = np.inf
-            for labeling, (start, k) in enumerate(zip(starts, self.n_clusters, strict=True)):
-                out[start : start + k].min(axis=0, out=result.other[labeling, targets])
-
-        parallel_map(fold, blocks(self.space.n_rows, _TILE_TARGETS))
-        result.own[~self.kept] = result.other[~self.kept] = 0.0
-        return result
+        return fold_distances(self.space, self.labels, SMALLEST)
 
 
 def each_labeling(formula: Callable[[Batch, int], float]) -> Callable[[Batch], Floats]:

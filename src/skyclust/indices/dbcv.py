@@ -10,7 +10,8 @@ from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.distances import as_columns, squared_to_point
 from skyclust.geometry.space import Space
 from skyclust.geometry.spanning_tree import spanning_tree
-from skyclust.indices.batch import SMALLEST, Batch
+from skyclust.indices.batch import Batch
+from skyclust.indices.folding import SMALLEST, fold_distances
 
 
 class _Interior(NamedTuple):
@@ -93,7 +94,7 @@ def dbcv(batch: Batch) -> Floats:
         return [interior.sparseness for interior in found]
 
     all_sparseness = parallel_map(sparseness_of, defined)
-    reach = np.maximum(batch.fold_distances(SMALLEST, np.sqrt(floors)).other ** 2, floors)
+    reach = np.maximum(fold_distances(batch.space, batch.labels, SMALLEST, np.sqrt(floors)).other ** 2, floors)
     values = np.full(len(batch), np.nan)
     for labeling, sparseness in zip(defined, all_sparseness, strict=True):
         gaps = batch.per_cluster(np.minimum, labeling, reach[labeling])

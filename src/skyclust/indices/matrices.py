@@ -26,13 +26,11 @@ class Whitened(NamedTuple):
 
 @once
 def _whitened(space: Space) -> Whitened:
-    varying = space.centred()[:, np.ptp(space.points, axis=0) > 0]
-    norms = np.linalg.norm(varying, axis=0)
-    left, values, right = np.linalg.svd(varying / norms, full_matrices=False)
+    is_varying = np.ptp(space.points, axis=0) > 0
+    norms = np.linalg.norm(space.centred()[:, is_varying], axis=0)
+    left, values, right = np.linalg.svd(space.centred()[:, is_varying] / norms, full_matrices=False)
     # An offset uses up digits, and what rounding leaves must not pass for a dimension.
-    rounding = (
-        1e-15 * np.sqrt(space.n_rows) * (np.abs(space.points).max(axis=0)[np.ptp(space.points, axis=0) > 0] / norms)
-    )
+    rounding = 1e-15 * np.sqrt(space.n_rows) * np.abs(space.points).max(axis=0)[is_varying] / norms
     kept = values > max(1e-7, np.linalg.norm(rounding))
     lengths = np.linalg.svd(values[kept, None] * right[kept] * norms, compute_uv=False)
     return Whitened(np.ascontiguousarray(left[:, kept]), lengths)

@@ -7,7 +7,8 @@ import numpy as np
 from skyclust.base.arrays import Floats, blocks, ratio
 from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.space import Space
-from skyclust.indices.batch import SUM, Batch
+from skyclust.indices.batch import Batch
+from skyclust.indices.folding import SUM, fold_distances
 from skyclust.indices.scatter import centre_gaps
 from skyclust.indices.splits import is_nested
 
@@ -102,7 +103,7 @@ def hubert(batch: Batch) -> Floats:
         for out, labels, own_gaps, own_sums in zip(products, batch.labels, gaps, sums, strict=True):
             out[rows] = np.einsum("ij,ji->i", own_gaps[labels[rows]], own_sums)
 
-    batch.fold_distances(SUM, visit=visit)
+    fold_distances(batch.space, batch.labels, SUM, visit=visit)
     n_pairs, (d_sums, d_squares), values = n * (n - 1) / 2, _row_moments(batch.space), []
     for product, own_gaps, sizes in zip(products.sum(axis=1) / 2, gaps, batch.sizes, strict=True):
         q_sums, q_squares = own_gaps @ sizes, own_gaps**2 @ sizes
@@ -111,7 +112,7 @@ def hubert(batch: Batch) -> Floats:
             d_mean, q_mean = 2 * d / n**2, 2 * q / n**2
             d_norm = np.linalg.norm(d_squares / n - (d_sums / n) ** 2)
             q_norm = np.sqrt(sizes @ (q_squares / n - (q_sums / n) ** 2) ** 2)
-            top, bottom = (product - d_mean * q - q_mean * d + n_pairs * d_mean * q_mean, n_pairs * d_norm * q_norm)
+            top, bottom = product - d_mean * q - q_mean * d + n_pairs * d_mean * q_mean, n_pairs * d_norm * q_norm
         else:
             spreads = [d_squares.sum() / 2 - d * d / n_pairs, sizes @ q_squares / 2 - q * q / n_pairs]
             top, bottom = product - d * q / n_pairs, np.sqrt(np.maximum(spreads, 0.0)).prod()

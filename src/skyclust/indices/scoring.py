@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, blocks
-from skyclust.base.errors import InputError, check_choice, quoted
+from skyclust.base.errors import InputError, check_choice
 from skyclust.base.labels import renumber
+from skyclust.base.phrases import quoted
 from skyclust.geometry.space import Space
 from skyclust.indices.batch import Batch
 from skyclust.indices.registry import LARGER, Index, index_named

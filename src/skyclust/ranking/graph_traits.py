@@ -4,6 +4,7 @@ import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, as_ints
 from skyclust.base.kernels import kernel
+from skyclust.geometry.graph import closeness
 from skyclust.geometry.peaks import density_peaks
 from skyclust.geometry.space import Space
 
@@ -110,12 +111,11 @@ def _tree_traits(space: Space, labels: Ints, counts: Ints) -> dict[str, Floats]:
 def graph_traits(space: Space, labels: Ints) -> dict[str, Floats]:
     labels = as_ints(labels)
     counts = labels.max(axis=1) + 1
-    rows, distances = space.neighbours(_NEIGHBOURS)
+    neighbours = space.neighbours(_NEIGHBOURS)
     depth = space.sparseness(30) - space.sparseness(30).mean()
-    scales = np.exp(space.sparseness(_NEIGHBOURS))
-    weights = np.exp(-np.minimum(distances**2 / (scales[:, None] * scales[rows]), 7.0))
+    weights = closeness(neighbours, np.exp(space.sparseness(_NEIGHBOURS)))
     out = np.zeros((len(labels), len(_CUT_TRAITS)))
-    _cut_traits(labels, counts, rows, np.column_stack([weights, weights.sum(axis=1)]), depth, out)
+    _cut_traits(labels, counts, neighbours.rows, np.column_stack([weights, weights.sum(axis=1)]), depth, out)
     traits = dict(zip(_CUT_TRAITS, out.T, strict=True))
     traits["density_explained"] /= depth.var() + 1e-9
 

@@ -69,6 +69,5 @@ def _discards_a_group(pool: Pool, space: Space) -> Bools:
 
 def telling_candidates(pool: Pool, sample: Sample | None) -> Bools:
     is_idle = _only_outliers(pool.labels) | (sample is not None and _restates_categories(pool, sample))
-    return ~(
-        is_idle | _discards_a_group(pool, pool.spaces["continuous" if "continuous" in pool.spaces else pool.main_space])
-    )
+    space = pool.spaces["continuous" if "continuous" in pool.spaces else pool.main_space]
+    return ~(is_idle | _discards_a_group(pool, space))

@@ -52,15 +52,15 @@ def _pool_document(pool: Pool) -> Document:
 
 def _pool(stored: Document) -> Pool:
     pool = Pool(
-        {name: from_document(Projection, space["projection"]) for name, space in stored["spaces"].items()},
-        {name: Space(space["points"]) for name, space in stored["spaces"].items()},
-        [[Recipe(*recipe) for recipe in makers] for makers in stored["makers"]],
-        as_ints(stored["labels"]),
-        stored["discrete_share"],
-        [Failure(**failure) for failure in stored["failures"]],
-        stored["n_evaluated"],
-        stored["judgement"] and Judgement(**stored["judgement"]),
-        stored["relevance"],
+        projections={name: from_document(Projection, space["projection"]) for name, space in stored["spaces"].items()},
+        spaces={name: Space(space["points"]) for name, space in stored["spaces"].items()},
+        makers=[[Recipe(*recipe) for recipe in makers] for makers in stored["makers"]],
+        labels=as_ints(stored["labels"]),
+        discrete_share=stored["discrete_share"],
+        failures=[Failure(**failure) for failure in stored["failures"]],
+        n_evaluated=stored["n_evaluated"],
+        judgement=stored["judgement"] and Judgement(**stored["judgement"]),
+        relevance=stored["relevance"],
     )
     # Kernels trust shapes and labels, so a file that contradicts itself must stop here.
     n_candidates, n_rows = pool.labels.shape
@@ -113,23 +113,23 @@ def write(path: str | os.PathLike[str], shortlist: Shortlist) -> None:
 def _shortlist(document: Document) -> Shortlist:
     pool = _pool(document["pool"])
     run = Run(
-        document["strategy"],
-        document["seed"],
-        from_document(Constraints, document["constraints"]),
-        from_document(Schema, document["schema"]),
-        Encoder(**document["encoder"]),
-        pool,
-        document["rows"],
-        document["positions"],
-        document["notes"],
-        document["has_structure"],
-        document["left_out"],
+        strategy=document["strategy"],
+        seed=document["seed"],
+        constraints=from_document(Constraints, document["constraints"]),
+        schema=from_document(Schema, document["schema"]),
+        encoder=Encoder(**document["encoder"]),
+        pool=pool,
+        rows=document["rows"],
+        positions=document["positions"],
+        notes=document["notes"],
+        verdict=document["has_structure"],
+        left_out=document["left_out"],
         saved_rows=from_document(Described, document["described"]),
     )
     picks = []
     for stored in document["shortlist"]:
         candidate, model = stored["candidate"], stored["model"]
-        rule, space = (from_document(Discriminant, model["discriminant"]), pool.spaces[pool.home(candidate).space])
+        rule, space = from_document(Discriminant, model["discriminant"]), pool.spaces[pool.home(candidate).space]
         run.models[candidate] = Model(space, pool.labels[candidate], rule, model["n_voters"], model["exceptions"])
         picks.append(Pick(candidate, as_ints(stored["labels"]), stored["numbering"]))
     indices = [INDICES[name] for name in document["indices"]]

@@ -11,13 +11,16 @@ from skyclust.base.errors import InputError, check_whole_number
 from skyclust.base.threads import threads
 from skyclust.report.pages import inline_frame, shortlist_page, write_page
 from skyclust.results import archive
-from skyclust.results.choosing import Choice, Indices, Reduce, Select, Similarity, check_selection, choose
-from skyclust.results.clustering import DEFAULT_INDICES, Candidates, Clustering
+from skyclust.results.calls import describe_call
+from skyclust.results.candidates import DEFAULT_INDICES, Candidates
+from skyclust.results.choice import Choice, Indices, Reduce, Select, Similarity, check_selection
+from skyclust.results.choosing import choose
+from skyclust.results.clustering import Clustering
 from skyclust.results.presentation import Commands, shortlist_data
 from skyclust.results.run import Run
 from skyclust.results.shortlisted import Shortlist
 from skyclust.results.steering import refined, with_table
-from skyclust.results.wording import describe_call, verdict
+from skyclust.results.wording import verdict
 from skyclust.table.reading import TableLike, as_source
 
 
@@ -108,7 +111,7 @@ class Result(Sequence[Clustering]):
             The table that was explored, which a loaded result needs.
         """
         calls = (*self._shortlist.calls, describe_call(Result.refine, dict(locals())))
-        choice = check_selection("coverage", max_results, None, None, None, 0.5, None)
+        choice = check_selection(max_results=max_results)
         liked, disliked = self._candidates_at("like", like), self._candidates_at("unlike", unlike)
         with threads(self._run.n_jobs):
             run = self._run if table is None else with_table(self._run, table)

@@ -69,7 +69,7 @@ class Run:
 
     def description(self, candidate: int) -> str:
         recipe, n_clusters = self.pool.home(candidate), self.pool.labels[candidate].max() + 1
-        method, scaling = (name_method(recipe.family, recipe.parameters), self.pool.projections[recipe.space].scaling)
+        method, scaling = name_method(recipe.family, recipe.parameters), self.pool.projections[recipe.space].scaling
         return f"{n_clusters} clusters by {method} on {scaling} {name_columns(self.carriers(recipe.space))}"
 
     def model(self, candidate: int) -> Model:

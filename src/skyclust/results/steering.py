@@ -8,7 +8,7 @@ import numpy as np
 from skyclust.base.errors import InputError
 from skyclust.indices.agreement import adjusted_rand, normalised_mutual_information
 from skyclust.ranking.shortlist import LAST_RESORT
-from skyclust.results.choosing import Choice
+from skyclust.results.choice import Choice
 from skyclust.results.data import Data
 from skyclust.results.run import Run
 from skyclust.strategies.auto import extended
@@ -37,12 +37,8 @@ def with_table(run: Run, table: TableLike) -> Run:
         probe = replace(take_rows(source, rows, ends), drawn=Draw(rows, ends) if len(rows) < ends[-1] else None)
         values, main = run.schema.values(probe), run.pool.main_space
         sample = encode_sample(run.schema, run.encoder, values[np.searchsorted(rows, run.rows)])
-        if np.allclose(
-            run.pool.projections[main].apply(sample.features),
-            points := run.pool.spaces[main].points,
-            1e-9,
-            1e-9 * points.std(),
-        ):
+        points = run.pool.spaces[main].points
+        if np.allclose(run.pool.projections[main].apply(sample.features), points, 1e-9, 1e-9 * points.std()):
             return replace(run, data=Data(source, probe, values, sample))
     raise InputError("This is not the table that the result was made from: its rows differ, or their order does.")
 

@@ -1,11 +1,10 @@
-"""A clustering in one line."""
+"""The sentences that terminals and reports share."""
 
-import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from skyclust.base.errors import listed
+from skyclust.base.phrases import listed
 from skyclust.explanation.records import Explanation
 
 _FAMILY_NAMES = {
@@ -31,7 +30,6 @@ _FAMILY_NAMES = {
     "density_levels": "dense against sparse rows",
 }
 _MOST_COLUMNS = 6
-_NO_EFFECT = ("self", "table", "n_jobs", "on_progress")
 
 
 def name_columns(columns: Sequence[str]) -> str:
@@ -48,18 +46,6 @@ def name_method(family: str, parameters: dict[str, Any]) -> str:
         if value is not False and name != "n_clusters"
     ]
     return _FAMILY_NAMES.get(family, family) + (f" ({', '.join(settings)})" if settings else "")
-
-
-def describe_call(function: Callable[..., object], given: dict[str, Any]) -> str:
-    """A call with its seed and every other option that is not at its default."""
-    shown = []
-    for name, parameter in inspect.signature(function).parameters.items():
-        value = given.get(name)
-        is_default = value is parameter.default or (isinstance(value, str | float) and value == parameter.default)
-        if name == "random_state" or (name in given and name not in _NO_EFFECT and not is_default):
-            text = getattr(value, "__name__", None) or repr(value)
-            shown.append(f"{name}={'...' if name == 'labelings' or ' at 0x' in text else text}")
-    return f"{function.__name__}({', '.join(['table'] * (function.__name__ == 'explore') + shown)})"
 
 
 def verdict(has_structure: bool, n_results: int) -> str:

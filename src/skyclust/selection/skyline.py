@@ -7,22 +7,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints
-
-
-def _nan_last(values: Floats) -> Floats:
-    return np.where(np.isnan(values), -np.inf, values)
+from skyclust.base.arrays import Floats, Ints, nan_last
 
 
 def best(quality: Floats, reduce: Callable[[Floats], float]) -> Ints:
     with np.errstate(invalid="ignore"):
-        reduced = np.array([float(reduce(vector)) for vector in _nan_last(quality)])
-    return np.array([np.argmax(_nan_last(reduced))])
+        reduced = np.array([float(reduce(vector)) for vector in nan_last(quality)])
+    return np.array([np.argmax(nan_last(reduced))])
 
 
 def skyline(quality: Floats) -> Ints:
     """The candidates that no other equals on every index and beats on one."""
-    quality = _nan_last(quality)
+    quality = nan_last(quality)
     beaten = [((quality >= own).all(axis=1) & (quality > own).any(axis=1)).any() for own in quality]
     return np.flatnonzero(np.logical_not(beaten))
 
@@ -42,6 +38,6 @@ def prune(similarity: Floats, epsilon: float) -> Ints:
 
 def by_mean_rank(quality: Floats, members: Ints) -> Ints:
     """Order `members` by how many candidates they beat, added up over the indices."""
-    quality = _nan_last(quality)
+    quality = nan_last(quality)
     wins = [np.count_nonzero(quality < quality[member]) for member in members]
     return members[np.argsort(np.negative(wins), kind="stable")]

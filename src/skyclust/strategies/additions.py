@@ -37,7 +37,7 @@ def _fit_clusterer(clusterer: Any, seed: int, space: Space) -> Labelings:
         fresh.set_params(random_state=seed)
     given = clusterer.get_params(deep=False)
     settings = {name: value for name, value in given.items() if name in ("n_clusters", "n_components", "eps")}
-    yield ({name: str(value) for name, value in settings.items()}, read_labels(fresh.fit_predict(space.points.copy())))
+    yield {name: str(value) for name, value in settings.items()}, read_labels(fresh.fit_predict(space.points.copy()))
 
 
 def _as_found(labels: Ints, _: Space) -> Labelings:

@@ -49,7 +49,7 @@ def _moved_gaussians(labels: Ints, space: Space) -> Labelings:
     initial = renumber(attach_noise(space, labels)[None])
     for covariance in ("tied", "full"):
         points = space.components(_MIXTURE_DIMENSIONS)
-        yield ({"covariance": covariance}, gaussian_mixtures(points, initial, covariance, floor=1e-3, rounds=10)[0])
+        yield {"covariance": covariance}, gaussian_mixtures(points, initial, covariance, floor=1e-3, rounds=10)[0]
 
 
 def jobs_near(pool: Pool, candidates: Sequence[int], seed: int) -> list[Job]:

@@ -16,7 +16,8 @@ from skyclust.base.threads import threads
 from skyclust.indices.agreement import adjusted_mutual_information, adjusted_rand
 from skyclust.ranking.forest import shipped_forest
 from skyclust.ranking.judging import Forests
-from skyclust.results.choosing import check_selection, choose
+from skyclust.results.choice import check_selection
+from skyclust.results.choosing import choose
 from skyclust.strategies.registry import STRATEGIES
 from skyclust.study import plots
 from skyclust.study.running import Piece, Row, grouped, run_pieces, write_rows
@@ -53,22 +54,19 @@ def _variants(strategy: str) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _nearness(truths: Ints, labelings: Ints) -> Row:
     """With several true labelings, the mean over them of the best in the set."""
-    ami, ari = (adjusted_mutual_information(truths, labelings), adjusted_rand(truths, labelings, noise_apart=False))
+    ami, ari = adjusted_mutual_information(truths, labelings), adjusted_rand(truths, labelings, noise_apart=False)
     return {"ami": float(ami.max(axis=1).mean()), "ari": float(ari.max(axis=1).mean()), "size": len(labelings)}
 
 
 def _evaluate(forests_for: ForestsFor | None, labelled: Labelled, strategy: str, seed: int) -> list[Row]:
     forests = forests_for(labelled.group, labelled.name) if forests_for else shipped_forest
-    defaults: dict[str, Any] = dict.fromkeys(["max_results", "indices", "reduce", "similarity", "space"]) | {
-        "epsilon": 0.5
-    }
     compile_once()
     with threads(1):
         started = time.thread_time()
         run, _ = run_search(in_memory(labelled.table), Search(strategy, seed=seed, forests=forests))
         searching, rows = time.thread_time() - started, []
         for method, options in _variants(strategy):
-            labels = np.array([pick.labels for pick in choose(run, check_selection(**defaults | options))])
+            labels = np.array([pick.labels for pick in choose(run, check_selection(**options))])
             rows.append(
                 {"method": method, **_nearness(labelled.truths, labels), "seconds": time.thread_time() - started}
             )

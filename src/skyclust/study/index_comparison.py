@@ -1,6 +1,5 @@
 """The published comparison of validity indices: 9 methods, 5 distances and k from 2 to 30 on each table."""
 
-import csv
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -22,7 +21,6 @@ from skyclust.study.exploration import ForestsFor
 from skyclust.study.friedman import friedman
 from skyclust.study.running import Piece, Row, grouped, run_pieces, write_rows
 from skyclust.study.tables import Labelled
-from skyclust.table.frames import from_array
 from skyclust.table.preparation import encode_all
 from skyclust.table.schema import Usage
 from skyclust.table.source import in_memory
@@ -31,47 +29,10 @@ _COUNTS = range(2, 31)
 _GUESSES = (2, 3, 5)
 ESTIMATE = "skyclust"
 BASELINES = (ESTIMATE, *(f"always {guess}" for guess in _GUESSES))
-_GENERATED = (
-    *((300, 5, 5), (500, 15, 10), (400, 7, 8), (2000, 10, 15), (500, 9, 12)),
-    *((200, 8, 2), (600, 6, 3), (1500, 3, 4), (150, 4, 2), (2000, 4, 7)),
-    *((550, 7, 7, 5), (1000, 5, 8, 5), (400, 16, 5, 10), (200, 12, 3, 20), (900, 4, 5, 10)),
-    *((500, 11, 2, 20), (150, 6, 9, 5), (100, 8, 2, 35), (300, 3, 4, 10), (250, 5, 3, 20)),
-    *((500, 5, 17, 4), (300, 4, 14, 3), (200, 5, 10, 5), (350, 3, 7, 5), (400, 6, 16, 2)),
-)
-"""Rows, columns, classes and, where they are not balanced, the smallest class's share in percent."""
-
-
-def generated_tables(seed: int) -> list[Labelled]:
-    """The study's seeds and class weights are unpublished. Here classes grow evenly from the smallest."""
-    from sklearn.datasets import make_classification
-
-    tables = []
-    for number, (n, d, k, *smallest) in enumerate(_GENERATED, 1):
-        weights = np.linspace(smallest[0] / 100, 2 / k - smallest[0] / 100, k).tolist() if smallest else None
-        X, labels = make_classification(
-            n,
-            d,
-            n_informative=d,
-            n_redundant=0,
-            n_classes=k,
-            n_clusters_per_class=1,
-            weights=weights,
-            random_state=seed + number,
-        )
-        tables.append(Labelled("generated", f"set-{number:02}", from_array(X), labels[None]))
-    return tables
-
-
-def marked_tables(folder: Path) -> list[str]:
-    """The names with k_study = 1 in the folder's manifest.csv, if it has one."""
-    if not (folder / "manifest.csv").is_file():
-        return []
-    with (folder / "manifest.csv").open(encoding="utf-8-sig", errors="replace", newline="") as manifest:
-        return [row["name"] for row in csv.DictReader(manifest) if row.get("k_study") == "1" and "name" in row]
 
 
 def _votes(labelled: Labelled, distance: str, seed: int) -> list[Row]:
-    table, rows, indices = (labelled.cut_to(EXACT_ROWS, seed).table, [], [INDICES[name] for name in NBCLUST_INDICES])
+    table, rows, indices = labelled.cut_to(EXACT_ROWS, seed).table, [], [INDICES[name] for name in NBCLUST_INDICES]
     compile_once()
     with threads(1):
         space = Metric(distance).space(encode_all(table, Usage(), [])[0].features)
@@ -107,24 +68,20 @@ def _errors(runs: Sequence[Row], names: Sequence[str]) -> np.ndarray:
 def _rank(runs: Sequence[Row], names: Sequence[str]) -> tuple[list[Row], list[Row]]:
     ranks, tests = [], []
     for (definitions, group, distance), own in grouped(runs, "definitions", "group", "distance").items():
-        errors, where = (_errors(own, names), {"definitions": definitions, "group": group, "distance": distance})
+        errors, where = _errors(own, names), {"definitions": definitions, "group": group, "distance": distance}
         ranking, answered = friedman(errors), np.count_nonzero(~np.isnan(errors), axis=0)
-        tests.append(
-            where
-            | {"blocks": len(own)}
-            | {name: getattr(ranking, name) for name in ("statistic", "p_value", "critical_difference")}
-        )
-        ranks += [
-            where
-            | {
+        test = {name: getattr(ranking, name) for name in ("statistic", "p_value", "critical_difference")}
+        tests.append(where | {"blocks": len(own)} | test)
+        for place in np.argsort(ranking.ranks, kind="stable"):
+            figures = {
                 "index": names[place],
                 "rank": float(ranking.ranks[place]),
                 "p_against_best": float(ranking.p_against_best[place]),
+                "mean_error": float(np.nansum(errors[:, place]) / answered[place]) if answered[place] else None,
+                "exact": float((errors[:, place] == 0).mean()),
+                "abstentions": len(own) - int(answered[place]),
             }
-            | {"mean_error": float(np.nansum(errors[:, place]) / answered[place]) if answered[place] else None}
-            | {"exact": float((errors[:, place] == 0).mean()), "abstentions": len(own) - int(answered[place])}
-            for place in np.argsort(ranking.ranks, kind="stable")
-        ]
+            ranks.append(where | figures)
     return ranks, tests
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from skyclust.table.arrow_columns import arrow_column
 from skyclust.table.cells import EXACT_DIGITS, PLAIN_BLANKS, plain_numbers
 from skyclust.table.table import Column, Table
-from skyclust.table.typed_files import arrow_column
 
 _ROWS_INSPECTED = 200
 _LONG_CODE = re.compile(rf"\s*\d{{{EXACT_DIGITS + 1},}}\s*")

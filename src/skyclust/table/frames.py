@@ -1,14 +1,12 @@
 """Arrays and data frames as tables."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from skyclust.base.errors import InputError
 from skyclust.table.limits import check_columns
-from skyclust.table.source import Source, Value
 from skyclust.table.table import Column, Table, default_names, distinct_names
 
 
@@ -71,26 +69,3 @@ def from_array(given: Any) -> Table:
     check_columns(array.shape[1])
     columns = dict(zip(default_names(array.shape[1]), map(column, array.T), strict=True))
     return Table(columns, len(array), has_names=False)
-
-
-def _apply(function: Callable[..., Value], partition: Any, *own: object) -> Value:
-    return function(from_frame(partition), *own)
-
-
-@dataclass(frozen=True)
-class DaskSource(Source):
-    """Functions travel to the partitions, and only their results come back."""
-
-    partitions: Sequence[Any] = ()
-
-    def map(self, function: Callable[..., Value], arguments: Sequence[object] | None = None) -> list[Value]:
-        import dask
-
-        shared = dask.delayed(function, traverse=False)
-        inputs = [self.partitions, *([] if arguments is None else [arguments])]
-        return list(dask.compute(*[dask.delayed(_apply)(shared, *own) for own in zip(*inputs, strict=True)]))
-
-
-def from_dask(frame: Any) -> Source:
-    partitions = frame.to_delayed()
-    return DaskSource(lambda _: (from_frame(part.compute()) for part in partitions), None, partitions)

@@ -8,10 +8,10 @@ from itertools import chain
 from typing import Any
 
 from skyclust.base.errors import InputError
+from skyclust.table.arrow_columns import arrow_column
 from skyclust.table.limits import check_columns
 from skyclust.table.table import Column, Table
 from skyclust.table.text_chunks import Chunk, read_chunks
-from skyclust.table.typed_files import arrow_column
 
 # Numbers stay text, so that long IDs reach the output whole.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str)

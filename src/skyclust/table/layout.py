@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skyclust.base.errors import InputError, counted
+from skyclust.base.errors import InputError
+from skyclust.base.phrases import counted
 from skyclust.table.cells import is_blank, looks_numeric
 from skyclust.table.limits import check_columns
 from skyclust.table.table import Column, Table, default_names, distinct_names

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
-from skyclust.base.errors import InputError, counted, quoted
+from skyclust.base.errors import InputError
 from skyclust.base.hashing import hash_rows
+from skyclust.base.phrases import counted, quoted
 from skyclust.table.cells import number_as_text
 from skyclust.table.encoder import Encoder, fit_encoder
 from skyclust.table.ordering import column_order, row_order

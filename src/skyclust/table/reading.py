@@ -4,8 +4,9 @@ import os
 from typing import Any
 
 from skyclust.base.errors import check_choice
+from skyclust.table.dask_frames import from_dask
 from skyclust.table.files import File, open_file
-from skyclust.table.frames import from_array, from_dask, from_frame
+from skyclust.table.frames import from_array, from_frame
 from skyclust.table.source import Source, in_memory
 from skyclust.table.table import Table
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skyclust.base.arrays import Floats
-from skyclust.base.errors import counted
+from skyclust.base.phrases import counted
 from skyclust.table.cells import is_blank, level_key, looks_numeric, parse_truths, without_unit
 from skyclust.table.dates import date_order, is_date
 from skyclust.table.fields import Field

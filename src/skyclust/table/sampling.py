@@ -3,7 +3,7 @@
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, ratio
-from skyclust.base.errors import counted
+from skyclust.base.phrases import counted
 from skyclust.geometry.neighbours import nearest
 from skyclust.table.encoder import fit_encoder
 from skyclust.table.ordering import RowOrder

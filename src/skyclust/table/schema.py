@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats
-from skyclust.base.errors import InputError, check_choice, counted, quoted
+from skyclust.base.errors import InputError, check_choice
+from skyclust.base.phrases import counted, quoted
 from skyclust.table.cells import is_blank
 from skyclust.table.fields import KINDS, Field
 from skyclust.table.limits import LARGEST

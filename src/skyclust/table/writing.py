@@ -11,11 +11,11 @@ import numpy as np
 
 from skyclust.base.arrays import blocks
 from skyclust.base.threads import parallel_map, threads
+from skyclust.table.arrow_columns import in_one_piece
 from skyclust.table.cells import looks_numeric
 from skyclust.table.frames import texts_of
 from skyclust.table.source import Source
 from skyclust.table.table import Table
-from skyclust.table.typed_files import in_one_piece
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')

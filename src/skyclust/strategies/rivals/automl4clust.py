@@ -61,9 +61,6 @@ def search(request: Request) -> Findings:
         return score
 
     optimiser = Optimiser(request.seed, kind in ("random", "hyperband"))
-    list(
-        islice(
-            (successive_halving if kind in ("hyperband", "bohb") else _one_by_one)(optimiser, evaluate), trials.budget
-        )
-    )
+    steps = (successive_halving if kind in ("hyperband", "bohb") else _one_by_one)(optimiser, evaluate)
+    list(islice(steps, trials.budget))
     return trials.findings()
