@@ -75,6 +75,19 @@ def test_a_long_file_gives_the_clean_values(variant, tmp_path):
     assert_reads_as(tmp_path / "long.csv", CLEAN)
 
 
+@pytest.mark.parametrize("codes", [["3.1", "3.10", "3.9"], ["7", "07", "007"], [str(10**17 + n) for n in range(3)]])
+def test_codes_that_look_like_numbers_stay_apart(codes, tmp_path):
+    clean = CLEAN.assign(zone=np.random.default_rng(0).choice(codes, N_ROWS))
+    clean.to_csv(tmp_path / "long.csv", index=False)
+    assert_reads_as(tmp_path / "long.csv", clean)
+    assert len(fit_schema(as_source(clean).head(), ROLES, False, [])[0].fields[-1].levels) == 3
+
+
+def test_a_code_keeps_its_level_when_a_frame_drops_its_zeros():
+    schema, expected = fit_schema(as_source(CLEAN[:500]).head(), ROLES, False, [])
+    np.testing.assert_array_equal(schema.values(as_source(CLEAN[:500].astype({"zone": int})).head()), expected)
+
+
 def test_a_column_may_first_appear_late_in_json_lines(tmp_path):
     clean = CLEAN.assign(late=np.where(np.arange(N_ROWS) > 3000, CLEAN["size"] ** 2, np.nan))
     records = [{name: cell for name, cell in row.items() if cell == cell} for row in clean.to_dict("records")]

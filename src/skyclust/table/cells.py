@@ -23,8 +23,6 @@ _LEADING_WORDS = ("USD", "EUR", "GBP", "CHF", "INF")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _WITH_UNIT = re.compile(r"([^\sa-zA-Z]*\d) ?((?:°|[^\W\d_])[\w/²³]{0,5})")
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
-_CODE = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+)?")
-EXACT_DIGITS = 15
 _MINUS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
 _TRUTH = dict.fromkeys(["true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui"], 1.0)
 _TRUTH |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non"], 0.0)
@@ -101,9 +99,6 @@ def parse_truths(cells: Sequence[str]) -> Floats:
 def level_key(cell: str) -> str:
     """One spelling for each category, whatever its letter case, spacing or Unicode form; empty if blank."""
     key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
-    if len(key) <= EXACT_DIGITS and _CODE.fullmatch(key):
-        # Spreadsheets and typed readers turn the codes 07 and 7.0 into 7.
-        return number_as_text(float(key.replace(",", ".")))
     # In a column of words, "none" is an answer.
     return "" if key in _BLANKS and key != "none" else key.removesuffix(".")
 

@@ -8,19 +8,23 @@ from typing import Any
 import numpy as np
 
 from skyclust.table.arrow_columns import arrow_column
-from skyclust.table.cells import EXACT_DIGITS, PLAIN_BLANKS, plain_numbers
+from skyclust.table.cells import PLAIN_BLANKS, plain_numbers
 from skyclust.table.table import Column, Table
 
-_ROWS_INSPECTED = 200
-_LONG_CODE = re.compile(rf"\s*\d{{{EXACT_DIGITS + 1},}}\s*")
+_CELLS_INSPECTED, _FEW_VALUES = 200, 50
+_PADDED_OR_LONG = re.compile(r"^ *(?:0\d+|\d{16,}) *$", re.MULTILINE)
 
 
 def _holds_numbers(cells: Any, decimal: str) -> bool:
+    """Not if they may be codes, whose spelling would be lost: 07 and 7, or 3.10 and 3.1."""
+    distinct = list(dict.fromkeys(cells))[:_CELLS_INSPECTED]
     try:
-        plain_numbers(cells, decimal)
+        numbers = plain_numbers(distinct, decimal)
     except ValueError:
         return False
-    return not any(map(_LONG_CODE.fullmatch, cells))
+    numbers = numbers[~np.isnan(numbers)]
+    has_twins = len(distinct) <= _FEW_VALUES and len(set(numbers.tolist())) < len(numbers)
+    return not (has_twins or _PADDED_OR_LONG.search("\n".join(distinct)))
 
 
 def _has_empty_row(parsed: Any) -> bool:
@@ -42,8 +46,8 @@ class ColumnarSplitter:
 
     def __init__(self, head: Table, verbatim: bool) -> None:
         self._head, self._verbatim, self._decimal = head, verbatim, head.seen_decimal
-        first_rows = {} if verbatim else head.take(slice(_ROWS_INSPECTED)).columns
-        self._numeric = {name for name, cells in first_rows.items() if _holds_numbers(cells, self._decimal or ".")}
+        columns = {} if verbatim else head.columns
+        self._numeric = {name for name, cells in columns.items() if _holds_numbers(cells, self._decimal or ".")}
 
     def __call__(self, text: str) -> Table | None:
         """None if a row is ragged or may be empty, or if a quote follows padding, where Arrow takes it for text."""

@@ -1,5 +1,6 @@
 """A column in use, and how its cells become numbers."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from skyclust.table.numbers import NumberReader
 from skyclust.table.table import Table, as_text
 
 KINDS = ("number", "category", "boolean", "date")
+_CODE = re.compile(r"-?[0-9]{1,15}(?:[.,][0-9]{1,2})?")
 
 
 @dataclass(frozen=True)
@@ -48,5 +50,15 @@ class Field:
             return parse_dates(cells, table.date_order or date_order(name, cells, self.date_order))
         known = {level_key(level): float(code) for code, level in enumerate(self.levels)} | {"": np.nan}
         unseen = len(self.levels) if self.pools_rare else np.nan
-        spelt = {level: float(code) for code, level in enumerate(self.levels)}
-        return each_distinct(lambda cell: spelt.get(cell, known.get(level_key(cell), unseen)), cells)
+        # Spreadsheets and data frames turn the codes 07 and 7.0 into 7.
+        by_number = {number: code for key, code in known.items() if not np.isnan(number := _as_code(key))}
+
+        def code_of(cell: str) -> float:
+            key = level_key(cell)
+            return known[key] if key in known else by_number.get(_as_code(key), unseen)
+
+        return each_distinct(code_of, cells)
+
+
+def _as_code(key: str) -> float:
+    return float(key.replace(",", ".")) if _CODE.fullmatch(key) else np.nan
