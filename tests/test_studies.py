@@ -76,3 +76,12 @@ def test_the_generated_tables_have_the_published_shapes():
         15,
     )
     assert np.bincount(tables[15].truths[0]).min() / 500 == pytest.approx(0.2, abs=0.02)
+
+
+def test_a_study_finds_labels_in_any_letter_case_and_refuses_blank_ones(run):
+    write_tables([3, 4])
+    pd.read_csv("sets/blobs/k4.csv").rename(columns=str.upper).to_csv("sets/blobs/k4.csv", index=False)
+    run("study", "explore", "sets", "--out", "out", "--strategies", "auto", "--n-jobs", 1)
+    assert set(pd.read_csv("out/results.csv")["table"]) == {"k3", "k4"}
+    pd.read_csv("sets/blobs/k3.csv").assign(label=None).to_csv("sets/blobs/k3.csv", index=False)
+    assert "holds no labels" in run("study", "explore", "sets", "--out", "out", status=2).output

@@ -54,9 +54,12 @@ def read_folder(
             table = read_table(path).whole(MAX_ROWS)
         except InputError as error:
             raise InputError(f"In {str(path)!r}: {error}") from error
-        labels = sorted(column for column in table.columns if re.fullmatch(rf"{re.escape(label)}\d*", column))
-        if label in labels:
+        first = table.spelling_of(label)
+        labels = sorted(column for column in table.columns if re.fullmatch(rf"{re.escape(first)}\d*", column))
+        if first in labels:
             truths = np.array([read_labels(table.columns[column]) for column in labels])
+            if table.n_rows and truths[0].max() < 0:
+                raise InputError(f"In {str(path)!r}, the column {first!r} holds no labels.")
             rest = {column: cells for column, cells in table.columns.items() if column not in labels}
             found.append(Labelled("all" if group == "." else group, name, replace(table, columns=rest), truths))
     if not found:
