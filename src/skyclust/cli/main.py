@@ -1,5 +1,7 @@
 """The commands and their options."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -13,6 +15,9 @@ from skyclust.cli.terminal import say
 
 
 def _run(module: str, action: str, given: dict[str, Any]) -> None:
+    # Loading Numba makes many lasting objects, and the collector would visit them again and again, and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         getattr(import_module(f"skyclust.cli.{module}"), action)(**given)
     except InputError as error:
