@@ -61,10 +61,11 @@ def shapes(folder, tables):
     for shape in SHAPES:
         frame, name = table(*shape)[0], name_of(shape)
         peer, work = ("k-means sweep", peers.sweep) if len(frame) <= 3000 else ("its fits alone", peers.kmeans_fits)
-        theirs = call(work, frame.select_dtypes("number").fillna(0))
+        is_huge = frame.size > 20_000_000
+        peer, theirs = ("", None) if is_huge else (peer, call(work, frame.select_dtypes("number").fillna(0)))
         for function in (skyclust.explore, skyclust.choose_k):
             print_row(f"`{function.__name__}`, {name}", call(function, frame), peer, theirs)
-        if frame.size <= 20_000_000:
+        if not is_huge:
             path = write_csv(frame, folder)
             peer, theirs = ("a sweep script", script(peers.SWEEP_SCRIPT, path)) if len(frame) <= 3000 else ("", None)
             print_row(f"`skyclust explore`, {name}", command("explore", path, "--out", folder / "out"), peer, theirs)
@@ -94,7 +95,7 @@ def results(folder, tables):
 
 
 def strategies(folder, tables):
-    for shape in [(100, 2), (3000, 30), (3000, 500), (30_000, 2), (30_000, 30, "mixed")]:
+    for shape in [(100, 2), (3000, 30), (3000, 500), (30_000, 2)]:
         frame, name = table(*shape)[0], name_of(shape)
         for strategy in list(STRATEGIES)[1:]:
             print_row(f"strategy {strategy}, {name}", call(skyclust.explore, frame, strategy=strategy))

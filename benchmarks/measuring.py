@@ -1,5 +1,7 @@
-"""Times and peak memory. The memory figures need Linux."""
+"""Times and peak memory. The memory figures need Linux with glibc."""
 
+import ctypes
+import gc
 import re
 import subprocess
 import sys
@@ -7,6 +9,8 @@ import time
 import warnings
 from pathlib import Path
 from typing import NamedTuple
+
+import pyarrow
 
 _REPORT_MEMORY = "import atexit, sys; atexit.register(lambda: print(open('/proc/self/status').read(), file=sys.stderr))"
 _ENOUGH_SECONDS, _MOST_REPEATS = 1.0, 5
@@ -40,6 +44,10 @@ def call(function, *arguments, **options):
         seconds = time.perf_counter() - started
         return Measure(seconds, _megabytes(Path("/proc/self/status").read_text(), "VmHWM") - before)
 
+    # Memory that earlier work freed would otherwise be used again, and not count.
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    pyarrow.default_memory_pool().release_unused()
     return _best(once)
 
 

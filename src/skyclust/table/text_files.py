@@ -15,12 +15,16 @@ from skyclust.table.text_chunks import Chunk, lines_in, quotes_in, read_chunks
 
 _DELIMITERS = [",", ";", "\t", "|"]
 _DIALECT_SAMPLE = 20_000
+_LINES_COMPARED = 20
 
 
 def _find_delimiter(text: str) -> str:
+    lines = text[:_DIALECT_SAMPLE].strip().splitlines()[:_LINES_COMPARED] or [""]
     present = [mark for mark in _DELIMITERS if mark in text[:_DIALECT_SAMPLE]]
-    if len(present) == 1 and present[0] in text.lstrip().partition("\n")[0]:
-        return present[0]
+    leading = [mark for mark in present if mark in lines[0]]
+    # Loading the detector takes longer than reading a small file, so plain cases do without.
+    if len(leading) == 1 and (leading == present or len({line.count(leading[0]) for line in lines}) == 1):
+        return leading[0]
     import clevercsv
 
     dialect = clevercsv.Detector().detect(text[:_DIALECT_SAMPLE], delimiters=_DELIMITERS)
