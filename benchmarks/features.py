@@ -119,7 +119,7 @@ def each_index(folder, tables):
     ]:
         frame, labels = table(*shape)
         X, path = np.ascontiguousarray(frame), write_csv(frame.assign(label=labels), folder)
-        peer_of = others | ({"dbcv": validity_index} if len(X) <= 3000 else {})
+        peer_of = others | ({"dbcv": validity_index} if len(X) == 3000 else {})
         for name, index in INDICES.items():
             if index.needs_neighbours or (index.most_rows and len(X) > index.most_rows / 5):
                 continue

@@ -29,6 +29,11 @@ def blocks(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
+def count_distinct(values: Floats) -> Ints:
+    """Per column."""
+    return 1 + np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0), axis=0)
+
+
 def nan_last(values: Floats) -> Floats:
     """Where larger is better, an undefined value ranks below all others."""
     return np.where(np.isnan(values), -np.inf, values)

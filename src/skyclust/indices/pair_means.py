@@ -25,10 +25,10 @@ def _row_moments(space: Space) -> Floats:
     """Each row's sum of distances to all rows, and its sum of their squares."""
 
     def moments(rows: slice) -> Floats:
-        tile = space.distances(rows, slice(None))
-        return np.array([tile.sum(axis=1), np.einsum("ij,ij->i", tile, tile)])
+        tiles = (space.distances(others, rows) for others in blocks(space.n_rows, 512))
+        return np.sum([[tile.sum(axis=0), np.einsum("ij,ij->j", tile, tile)] for tile in tiles], axis=0)
 
-    return np.hstack(parallel_map(moments, blocks(space.n_rows, 64)))
+    return np.hstack(parallel_map(moments, blocks(space.n_rows, 128)))
 
 
 def pair_counts(batch: Batch) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skyclust.base.arrays import Bools, Floats, Ints, ratio
+from skyclust.base.arrays import Bools, Floats, Ints, count_distinct, ratio
 from skyclust.base.errors import InputError
 from skyclust.base.hashing import hash_rows
 from skyclust.base.phrases import counted, quoted
@@ -94,14 +94,17 @@ def encode_all(table: Table, usage: Usage, notes: list[str]) -> tuple[Sample, bo
     check_rows(table)
     notes += table.notes
     schema, values = fit_schema(table, usage, False, notes)
-    encoder = fit_encoder(values, np.array([field.n_levels for field in schema.fields]), tame_extremes=False)
+    # With nothing to tame and no blank to fill, the encoder learns nothing from the rows.
+    fitted = values if np.isnan(values).any() else values[:MIN_ROWS]
+    encoder = fit_encoder(fitted, np.array([field.n_levels for field in schema.fields]), tame_extremes=False)
     notes += describe_changes(table, schema, encoder, values)
     return encode_sample(schema, encoder, values), all(field.kind == "number" for field in schema.fields)
 
 
 def encode_sample(schema: Schema, encoder: Encoder, values: Floats) -> Sample:
     features, sources = encoder.features(values), encoder.sources
-    n_values = 1 + np.count_nonzero(np.diff(np.sort(features, axis=0), axis=0), axis=0)
+    n_values = count_distinct(features[:100])
+    n_values[n_values <= _FEW_VALUES] = count_distinct(features[:, n_values <= _FEW_VALUES])
     is_level = encoder.n_levels[sources] > 0
     is_date = np.array([field.kind == "date" for field in schema.fields])[sources]
     is_discrete = is_level | is_date | (n_values <= min(_FEW_VALUES, len(values) / 4))

@@ -9,7 +9,7 @@ import numpy as np
 
 from skyclust.algorithms.kmeans import seeded_kmeans
 from skyclust.algorithms.optics import optics_ordering
-from skyclust.base.arrays import Floats, ratio
+from skyclust.base.arrays import Floats, count_distinct, ratio
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.space import Space
 
@@ -48,7 +48,7 @@ def autocluster_features(space: Space, rng: np.random.Generator) -> Floats:
 def ml2dac_features(points: Floats) -> Floats:
     """9 general and 39 statistical ones. A value that is undefined is 0."""
     (n, d), ordered = points.shape, np.sort(points, axis=0)
-    n_values = 1 + np.count_nonzero(np.diff(ordered, axis=0), axis=0)
+    n_values = count_distinct(points)
     general = [n, d, n / d, d / n, d, 0, np.count_nonzero(n_values == 2), 0, 0]
     low, median, high = np.quantile(ordered, [0.25, 0.5, 0.75], axis=0)
     is_positive, (kurtosis, skewness) = ordered[0] > 0, _shape(points)
