@@ -80,7 +80,7 @@ def test_parquet_in_gives_parquet_out_with_its_types(run, penguins):
     table.to_parquet("birds.parquet")
     run("explore", "birds.parquet")
     written = pd.read_parquet("birds-clusters/labels.parquet")
-    pd.testing.assert_frame_equal(written[table.columns], table)
+    pd.testing.assert_frame_equal(written[table.columns], pd.read_parquet("birds.parquet"))
     run("assign", "birds-clusters/result.skyclust", "birds.parquet", "--out", "new.csv", "--details")
     assigned = pd.read_csv("new.csv")
     assert (labels_in(assigned) == labels_in(written)).all() and (assigned["tag"] == table["tag"]).all()

@@ -106,3 +106,9 @@ def test_a_study_runs_on_a_dask_cluster(client, tmp_path):
     assert [row["ami"] for row in spread] == [
         row["ami"] for row in study_explore(tables, tmp_path / "local", ["auto"], n_jobs=1)
     ]
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_an_unrelated_category_does_not_favour_split_groups(large, seed):
+    first = skyclust.explore(large[0], random_state=seed)[0]
+    assert first.n_clusters == 4 and best_ami(large[1], [first]) > 0.99

@@ -30,7 +30,7 @@ def show(browser, tmp_path):
     """Open a page, and fail afterwards on any error or request."""
     page, trouble, path = browser.new_page(viewport={"width": 1280, "height": 900}), [], tmp_path / "report.html"
     page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", trouble.append)
+    page.on("pageerror", lambda error: trouble.append(error))
     page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
 
     def open_page(text):

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from skyclust.base.arrays import Bools, Floats, Ints
 from skyclust.geometry.projection import Projection
 from skyclust.geometry.space import Space
@@ -88,6 +86,3 @@ class Pool:
         makers = self.makers[candidate]
         narrow = [recipe for recipe in makers if recipe.space.startswith(("columns", "directions", "continuous"))]
         return min(narrow or makers[:1], key=lambda recipe: not recipe.space.startswith("columns"))
-
-    def made_in(self, space: str) -> Ints:
-        return np.flatnonzero([recipe.space == space for recipe in self.recipes])

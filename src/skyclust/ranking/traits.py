@@ -9,7 +9,7 @@ from skyclust.base.labels import cluster_sizes
 from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import entropies, mutual_information, normalised_mutual_information
-from skyclust.pool.pool import Pool
+from skyclust.pool.pool import Pool, Recipe
 from skyclust.ranking.graph_traits import graph_traits
 from skyclust.ranking.shape_traits import explained_variance, shape_traits
 
@@ -65,9 +65,15 @@ def _geometry(space: Space) -> dict[str, float]:
     }
 
 
+def _own_space(makers: Sequence[Recipe]) -> str:
+    """Unrelated categories would break up the clusters of a candidate that was also found without them."""
+    return "continuous" if any(recipe.space == "continuous" for recipe in makers) else makers[0].space
+
+
 def _traits_in_spaces(pool: Pool) -> Traits:
     """Each candidate as seen from its own space, and from the main one."""
-    tasks = [("own", name, pool.made_in(name)) for name in pool.spaces]
+    own_spaces = np.array(list(map(_own_space, pool.makers)))
+    tasks = [("own", name, np.flatnonzero(own_spaces == name)) for name in pool.spaces]
     tasks.append(("main", pool.main_space, np.setdiff1d(np.arange(len(pool)), tasks[0][2])))
     tasks = [(side, name, all_[b]) for side, name, all_ in tasks for b in blocks(len(all_), _CANDIDATES_PER_TASK)]
 
