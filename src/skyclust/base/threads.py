@@ -52,15 +52,6 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> li
     return list(executor.map(function, work))
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Make each item on another thread while the one before it is in use. No item may be None."""
-    with ThreadPoolExecutor(1) as executor:
-        following = executor.submit(next, items, None)
-        while (item := following.result()) is not None:
-            following = executor.submit(next, items, None)
-            yield item
-
-
 def once(method: Method) -> Method:
     """Keep each answer on the first argument, usually `self`. A second caller waits for the first."""
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from skyclust.base.errors import InputError
-from skyclust.base.threads import read_ahead
 from skyclust.table import typed_files
 from skyclust.table.json_lines import read_json_lines
 from skyclust.table.limits import check_columns
@@ -75,7 +74,7 @@ class _OpenFile:
             yield batch
 
     def _reread(self, verbatim: bool) -> Iterator[Table]:
-        for batch in read_ahead(self.file.batches(verbatim)):
+        for batch in self.file.batches(verbatim):
             if self.file.stamp() != self.stamp:
                 raise InputError(f"{self.file.name!r} changed while it was in use, so labels would not fit its rows.")
             yield batch
