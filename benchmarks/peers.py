@@ -44,14 +44,14 @@ def kmeans_fits(X):
 
 def vote(X, method="ward", metric="euclidean"):
     """Python has no NbClust, so this is the partitions and only scikit-learn's three indices."""
-    distance = {"metric": metric} | ({"p": 3} if metric == "minkowski" else {})
     if method == "kmeans":
-        labelings = kmeans_labelings(X)
+        labelings, distances = kmeans_labelings(X), None
     else:
-        tree = fastcluster.linkage(pdist(X, **distance), method)
+        condensed = pdist(X, metric, **({"p": 3} if metric == "minkowski" else {}))
+        tree = fastcluster.linkage(condensed, method)
         tree[:, 2] = np.arange(len(tree))
         labelings = [fcluster(tree, k, "maxclust") for k in range(2, 31)]
-    distances = squareform(pdist(X, **distance)) if metric != "euclidean" else None
+        distances = None if metric == "euclidean" else squareform(condensed)
     for labels in labelings:
         silhouette_score(X, labels) if distances is None else silhouette_score(distances, labels, metric="precomputed")
         calinski_harabasz_score(X, labels)
