@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import ks_2samp
 from sklearn import metrics
+from sklearn.metrics import silhouette_score
 
 import skyclust
 from skyclust.geometry.space import Space
@@ -126,3 +127,10 @@ def test_dsi_is_the_mean_kolmogorov_smirnov_statistic(digits, most_held, monkeyp
     X = X.round(digits) * 40
     gaps = [ks_2samp(pdist(X[labels == c]), cdist(X[labels == c], X[labels != c]).ravel()).statistic for c in range(3)]
     assert skyclust.score(X, labels, ["dsi"])["dsi"] == pytest.approx(np.mean(gaps), abs=1e-12)
+
+
+def test_silhouettes_on_many_columns_equal_scikit_learns():
+    X, labels = blobs(700, 80, 3, gap=3)
+    stack = np.array([labels, np.where(np.arange(700) % 9, np.arange(700) % 4, -1)])
+    expected = [silhouette_score(X[own >= 0], own[own >= 0]) for own in stack]
+    assert skyclust.score(X, stack, ["silhouette"], noise="drop")["silhouette"] == pytest.approx(expected, abs=1e-12)

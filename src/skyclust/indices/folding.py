@@ -69,11 +69,12 @@ def fold_distances(
         out = np.full((n_slots + 1, len(lanes)), np.inf if how == SMALLEST else 0.0)
         if sums is not None:
             out[:-1] = sums[:, targets]
-        for rows in blocks(space.n_rows, _TILE_ROWS) if sums is None else ():
-            tile = space.distances(rows, targets)
-            if how == SMALLEST and rows.start <= targets.start < rows.stop:
-                tile[lanes + targets.start - rows.start, lanes] = np.inf
-            _fold_tile(tile, slots[rows], row_floors[rows], how, out)
+        else:
+            for rows in blocks(space.n_rows, _TILE_ROWS):
+                tile = space.distances(rows, targets)
+                if how == SMALLEST and rows.start <= targets.start < rows.stop:
+                    tile[lanes + targets.start - rows.start, lanes] = np.inf
+                _fold_tile(tile, slots[rows], row_floors[rows], how, out)
         if visit is not None:
             visit(targets, np.split(out[:-1], starts[1:]))
         own = slots[targets].T

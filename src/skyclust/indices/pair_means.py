@@ -28,6 +28,7 @@ def _row_moments(space: Space) -> Floats:
         tiles = (space.distances(others, rows) for others in blocks(space.n_rows, 512))
         return np.sum([[tile.sum(axis=0), np.einsum("ij,ij->j", tile, tile)] for tile in tiles], axis=0)
 
+    space.kept_distances()
     return np.hstack(parallel_map(moments, blocks(space.n_rows, 128)))
 
 

@@ -49,8 +49,8 @@ def map_of_pick(run: Run, pick: Pick) -> Map:
     if len(projection.features) == 2 == len(columns) and set(columns) <= set(positions):
         points = described.at(run.rows)[:, [positions[name] for name in columns]]
         # A blank or an extreme value has no place on plain axes. The search saw another value there.
-        seen = run.pool.spaces[home].points
-        both = np.hstack([points, seen]) - np.hstack([points, seen]).mean(axis=0)
+        both = np.hstack([points, run.pool.spaces[home].points])
+        both -= both.mean(axis=0)
         if not np.isnan(points).any() and np.linalg.matrix_rank(ratio(both, np.ptp(both, axis=0)), rtol=1e-6) <= 2:
             return Map(points, labels, (columns[0], columns[1]))
     return Map(map_of(run.pool.spaces[home], labels), labels, None)

@@ -18,8 +18,9 @@ _BLANKS = frozenset(
 )
 PLAIN_BLANKS = frozenset({"", "NA", "N/A", "n/a", "NULL", "null", "#N/A", "-", "?"})
 """The commonest of those as programs write them, which a quick parser can be told of."""
-_DECORATION = re.compile(r"[$€£¥₹%\s'\N{RIGHT SINGLE QUOTATION MARK}]|^(?:USD|EUR|GBP|CHF)|(?:USD|EUR|GBP|CHF)$")
-_LEADING_WORDS = ("USD", "EUR", "GBP", "CHF", "INF")
+_CURRENCIES = "USD|EUR|GBP|CHF"
+_DECORATION = re.compile(rf"[$€£¥₹%\s'\N{{RIGHT SINGLE QUOTATION MARK}}]|^(?:{_CURRENCIES})|(?:{_CURRENCIES})$")
+_LEADING_WORDS = (*_CURRENCIES.split("|"), "INF")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _WITH_UNIT = re.compile(r"([^\sa-zA-Z]*\d) ?((?:°|[^\W\d_])[\w/²³]{0,5})")
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
