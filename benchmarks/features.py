@@ -14,10 +14,9 @@ import skyclust
 from benchmarks import peers
 from benchmarks.inputs import SHAPES, name_of, table, write_csv
 from benchmarks.measuring import call, command, print_row, script
-from skyclust.counting.ladders import NBCLUST_METHODS
-from skyclust.geometry.metrics import DISTANCES
+from skyclust.counting.votes import DISTANCES, NBCLUST_METHODS
 from skyclust.indices.registry import INDICES
-from skyclust.strategies.registry import STRATEGIES
+from skyclust.search.strategies import STRATEGIES
 
 _QUICK_GZIP = {"method": "gzip", "compresslevel": 1}
 _CSV_READERS = {"Polars": pl.read_csv, "PyArrow": pyarrow.csv.read_csv}

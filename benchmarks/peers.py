@@ -9,7 +9,7 @@ from sklearn import cluster
 from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score, silhouette_score
 from sklearn.preprocessing import StandardScaler
 
-from skyclust.strategies import paper
+from skyclust.search import paper
 
 SWEEP_SCRIPT = """
 import pandas as pd

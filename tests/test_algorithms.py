@@ -9,21 +9,18 @@ from scipy.spatial.distance import cdist
 from sklearn import cluster, datasets, manifold, mixture
 from sklearn.metrics import adjusted_rand_score
 
-from skyclust.algorithms.cuts import cut
-from skyclust.algorithms.dbscan import dbscan
-from skyclust.algorithms.genie import genie
-from skyclust.algorithms.hdbscan import hdbscan
-from skyclust.algorithms.kmeans import kmeans, seed_rows
-from skyclust.algorithms.kmedoids import kmedoids
+from skyclust.algorithms.communities import spectral
+from skyclust.algorithms.density import dbscan, hdbscan
+from skyclust.algorithms.hierarchies import cut, genie
+from skyclust.algorithms.kmeans import kmeans, kmedoids, seed_rows
 from skyclust.algorithms.linkage import linkage
-from skyclust.algorithms.mean_shift import mean_shift
 from skyclust.algorithms.mixture import gaussian_mixtures
+from skyclust.algorithms.modes import mean_shift
 from skyclust.algorithms.optics import optics_ordering, xi_clusters
-from skyclust.algorithms.spectral import spectral
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.space import Space
 from skyclust.geometry.tsne import tsne
-from skyclust.strategies.families import FAMILIES, Plan
+from skyclust.search.families import FAMILIES, Plan
 from tests.tables import blobs
 
 SETS = {

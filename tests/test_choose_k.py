@@ -5,8 +5,7 @@ from scipy.spatial.distance import pdist
 from sklearn import metrics
 
 import skyclust
-from skyclust.counting.ladders import METHODS
-from skyclust.geometry.metrics import Metric
+from skyclust.counting.votes import METHODS, Metric
 from skyclust.indices.registry import INDICES, NBCLUST_INDICES
 from tests import plain_indices
 from tests.tables import blobs

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import skyclust
-from skyclust.table.reading import read_table
-from skyclust.table.schema import ALL_COLUMNS, Usage, fit_schema
+from skyclust.columns.schema import ALL_COLUMNS, Usage, fit_schema
+from skyclust.io.sources import read_table
 from tests.tables import ROOT, best_ami
 
 rng = np.random.default_rng(0)

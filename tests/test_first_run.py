@@ -6,7 +6,7 @@ from tests.tables import PENGUINS
 
 EVERYTHING = f"""
 import numpy as np, skyclust
-from skyclust.strategies.registry import STRATEGIES
+from skyclust.search.strategies import STRATEGIES
 table, X = {str(PENGUINS)!r}, np.random.default_rng(0).normal(size=(9000, 2)).astype(np.float32)
 for strategy in STRATEGIES:
     options = {{"evaluations": 12}} if STRATEGIES[strategy].options else None

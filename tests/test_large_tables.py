@@ -6,10 +6,10 @@ import pytest
 from distributed import Client, LocalCluster
 
 import skyclust
+from skyclust.io import delimited, sources
+from skyclust.io.frames import from_array
 from skyclust.study.exploration import study_explore
 from skyclust.study.tables import Labelled
-from skyclust.table import files, text_chunks
-from skyclust.table.frames import from_array
 from tests.tables import all_labels, best_ami, blobs
 
 N_ROWS = 150_000
@@ -51,8 +51,8 @@ def test_row_order_changes_nothing(result, large):
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 def test_a_streamed_file_gives_the_labels_of_the_frame(run, monkeypatch, result, large, ending):
-    monkeypatch.setattr(text_chunks, "_LATER_CHUNKS", 2**21)
-    monkeypatch.setattr(files, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(delimited, "_LATER_CHUNKS", 2**21)
+    monkeypatch.setattr(sources, "_KEPT_BYTES", 0)
     if ending == "csv":
         lines = large[0].to_csv(index=False).split("left\n")
         lines[len(lines) // 2] = ",,,,,\n" + lines[len(lines) // 2]

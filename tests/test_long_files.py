@@ -8,10 +8,10 @@ import polars as pl
 import pytest
 
 import skyclust
-from skyclust.table import files, text_chunks, writing
-from skyclust.table.dates import iso_dates, parse_date
-from skyclust.table.reading import as_source
-from skyclust.table.schema import Usage, fit_schema
+from skyclust.columns.dates import iso_dates, parse_date
+from skyclust.columns.schema import Usage, fit_schema
+from skyclust.io import delimited, sources, writing
+from skyclust.io.sources import as_source
 
 N_ROWS = 4000
 RNG = np.random.default_rng(0)
@@ -55,10 +55,10 @@ VARIANTS = {
 
 @pytest.fixture(autouse=True, params=["kept", "streamed"])
 def short_chunks(monkeypatch, request):
-    monkeypatch.setattr(text_chunks, "_FIRST_CHUNK", 8000)
-    monkeypatch.setattr(text_chunks, "_LATER_CHUNKS", 25_000)
+    monkeypatch.setattr(delimited, "_FIRST_CHUNK", 8000)
+    monkeypatch.setattr(delimited, "_LATER_CHUNKS", 25_000)
     if request.param == "streamed":
-        monkeypatch.setattr(files, "_KEPT_BYTES", 0)
+        monkeypatch.setattr(sources, "_KEPT_BYTES", 0)
 
 
 def assert_reads_as(table, clean, usage=ROLES):

@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 import skyclust
-from skyclust.counting.ladders import ladder
-from skyclust.geometry.metrics import Metric
+from skyclust.counting.votes import Metric, ladder
 
 REFERENCE = Path(__file__).parent / "reference" / "nbclust"
 INPUTS = ["blobs", "signed", "outliers", "iris", "wine"]

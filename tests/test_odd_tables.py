@@ -8,7 +8,7 @@ import pytest
 
 import skyclust
 from skyclust.indices.registry import INDICES
-from skyclust.strategies.registry import STRATEGIES
+from skyclust.search.strategies import STRATEGIES
 
 COLUMNS = {
     "normal": lambda rng, n: rng.normal(size=n),

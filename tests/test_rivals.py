@@ -7,13 +7,13 @@ from sklearn.datasets import make_blobs, make_moons
 
 import skyclust
 from skyclust.geometry.space import Space
-from skyclust.strategies.rivals import feature_selection
-from skyclust.strategies.rivals.autocluster import majority_vote, nearest_stored
-from skyclust.strategies.rivals.automl4clust import successive_halving
-from skyclust.strategies.rivals.joint import interestingness
-from skyclust.strategies.rivals.meta_features import autocluster_features, ml2dac_features, stored_tables
-from skyclust.strategies.rivals.ml2dac import advice
-from skyclust.strategies.rivals.trials import Optimiser
+from skyclust.search.rivals import autoclues
+from skyclust.search.rivals.autocluster import majority_vote, nearest_stored
+from skyclust.search.rivals.automl4clust import successive_halving
+from skyclust.search.rivals.joint import interestingness
+from skyclust.search.rivals.meta_features import autocluster_features, ml2dac_features, stored_tables
+from skyclust.search.rivals.ml2dac import advice
+from skyclust.search.rivals.trials import Optimiser
 from tests.tables import all_labels, best_ami, blobs
 
 
@@ -43,12 +43,12 @@ def test_the_feature_selectors_keep_what_they_should():
     rng = np.random.default_rng(0)
     grouped, noise = blobs(200, 2, 2)[0], rng.normal(size=(200, 2))
     space = Space(np.column_stack([grouped, grouped[:, 0] * 2, noise]))
-    kept = set(feature_selection.by_pearson(space, 0.95, 0))
+    kept = set(autoclues.by_pearson(space, 0.95, 0))
     assert {3, 4} <= kept and not {0, 2} <= kept
     tight = Space(
         np.column_stack([noise * 5, np.arange(200) % 2 + rng.normal(0, 0.01, (2, 200)).T[:, 0], noise[::-1, 0] / 50])
     )
-    assert feature_selection.by_weighted_kmeans(tight, 2, 7, 0).tolist() == [2, 3]
+    assert autoclues.by_weighted_kmeans(tight, 2, 7, 0).tolist() == [2, 3]
 
 
 def test_autocluster_votes_after_matching_cluster_names():

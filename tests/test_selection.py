@@ -5,9 +5,8 @@ from sklearn.metrics import adjusted_rand_score
 import skyclust
 from skyclust.indices.agreement import adjusted_rand
 from skyclust.indices.registry import INDICES, SKYLINE_INDICES
-from skyclust.selection.relevance import maximal_marginal_relevance
-from skyclust.selection.skyline import best, prune, skyline
-from skyclust.strategies.swarm import sobol_points
+from skyclust.search.paper import sobol_points
+from skyclust.selection import best, maximal_marginal_relevance, prune, skyline
 from tests.tables import all_labels, best_ami, blobs
 
 

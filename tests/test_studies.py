@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import friedmanchisquare
 
 import skyclust
-from skyclust.study.friedman import friedman
-from skyclust.study.index_tables import generated_tables
+from skyclust.study.index_comparison import friedman
+from skyclust.study.tables import generated_tables
 from tests.tables import best_ami, blobs
 
 

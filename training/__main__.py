@@ -3,8 +3,7 @@
 import sys
 from pathlib import Path
 
-from skyclust.ranking.forest import MODELS
-from skyclust.ranking.judging import MODEL_NAMES
+from skyclust.ranking.ranker import MODEL_NAMES, MODELS
 from training.corpus import N_FOLDS, all_cases
 from training.examples import search_all
 from training.fitting import Examples

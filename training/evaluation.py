@@ -13,18 +13,17 @@ from skyclust.api.estimating import estimate
 from skyclust.api.searching import Search, run_search
 from skyclust.api.voting import Voting
 from skyclust.base.threads import threads
-from skyclust.geometry.metrics import Metric
+from skyclust.counting.votes import Metric
 from skyclust.indices.agreement import adjusted_mutual_information
 from skyclust.indices.registry import INDICES, NBCLUST_INDICES
-from skyclust.pool.constraints import Constraints
+from skyclust.io.table import in_memory
 from skyclust.results.choice import check_selection
 from skyclust.results.result import result_of
-from skyclust.strategies.registry import STRATEGIES
+from skyclust.search.constraints import Constraints
+from skyclust.search.strategies import STRATEGIES
 from skyclust.study.exploration import study_explore
 from skyclust.study.index_comparison import study_choose_k
-from skyclust.study.index_tables import generated_tables, marked_tables
-from skyclust.study.tables import read_folder
-from skyclust.table.source import in_memory
+from skyclust.study.tables import generated_tables, marked_tables, read_folder
 from training import tables as generators
 from training.folds import CACHE, forests_without
 

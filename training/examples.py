@@ -6,13 +6,13 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from skyclust.base.threads import threads
+from skyclust.columns.preparation import prepare
 from skyclust.indices.agreement import adjusted_mutual_information, adjusted_rand
-from skyclust.ranking.telling import telling_candidates
-from skyclust.ranking.traits import candidate_traits
-from skyclust.strategies.request import Request
-from skyclust.strategies.wide_pool import build_pool, sample_size
-from skyclust.table.frames import from_array
-from skyclust.table.preparation import prepare
+from skyclust.io.frames import from_array
+from skyclust.ranking.features import candidate_traits
+from skyclust.ranking.filters import telling_candidates
+from skyclust.search.default import build_pool, sample_size
+from skyclust.search.request import Request
 from training.corpus import make
 
 

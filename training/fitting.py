@@ -3,7 +3,7 @@
 import lightgbm
 import numpy as np
 
-from skyclust.ranking.forest import Forest
+from skyclust.ranking.ranker import Forest
 from training.corpus import UNCLUSTERED, VARIANTS
 from training.examples import cache_path
 

@@ -3,7 +3,7 @@
 from functools import cache, partial
 from pathlib import Path
 
-from skyclust.ranking.forest import read_forest
+from skyclust.ranking.ranker import read_forest
 from training.corpus import Case
 
 CACHE = Path(".cache")

@@ -9,14 +9,14 @@ from scipy.stats import rankdata
 from sklearn.datasets import make_blobs, make_circles, make_moons
 
 from skyclust.base.threads import threads
+from skyclust.columns.preparation import prepare
 from skyclust.indices.agreement import adjusted_rand
-from skyclust.strategies.request import Request
-from skyclust.strategies.rivals import autocluster, ml2dac
-from skyclust.strategies.rivals.meta_features import KNOWLEDGE, autocluster_features, ml2dac_features
-from skyclust.strategies.rivals.trials import Trials
-from skyclust.strategies.scalings import as_given, standardised
-from skyclust.table.frames import from_array
-from skyclust.table.preparation import prepare
+from skyclust.io.frames import from_array
+from skyclust.search.request import Request
+from skyclust.search.rivals import autocluster, ml2dac
+from skyclust.search.rivals.meta_features import KNOWLEDGE, autocluster_features, ml2dac_features
+from skyclust.search.rivals.trials import Trials
+from skyclust.search.scalings import as_given, standardised
 from training.shapes import flat_table
 from training.tables import measured_table, plain_mixture
 

@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from skyclust.api.exploring import explore
     from skyclust.api.scoring import score
     from skyclust.base.errors import InputError
+    from skyclust.io.sources import read_table
     from skyclust.results.clustering import Clustering
     from skyclust.results.result import Result, load
-    from skyclust.table.reading import read_table
 
 __version__ = "0.1.0"
 __all__ = ["Clustering", "InputError", "Result", "SkyClust", "choose_k", "explore", "load", "read_table", "score"]
@@ -26,7 +26,7 @@ _HOMES = {
     "Clustering": "results.clustering",
     "Result": "results.result",
     "load": "results.result",
-    "read_table": "table.reading",
+    "read_table": "io.sources",
 }
 
 

@@ -1,12 +1,16 @@
-"""Communities of the neighbour graph: Leiden (Traag, Waltman and van Eck, 2019), and merges of its pieces."""
+"""Communities of the neighbour graph: Leiden (Traag et al., 2019), its merged pieces, spectral (Ng et al., 2001)."""
 
 import graspologic_native
 import numpy as np
 
+from skyclust.algorithms.kmeans import kmeans
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.kernels import kernel
-from skyclust.geometry.dendrogram import Dendrogram, from_edges
+from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.graph import Graph
+from skyclust.geometry.projection import unit_rows
+from skyclust.geometry.space import Space
+from skyclust.geometry.trees import Dendrogram, from_edges
 
 
 def leiden(graph: Graph, resolution: float, seed: int) -> Ints:
@@ -50,3 +54,23 @@ def merge_pieces(graph: Graph, pieces: Ints, power: float) -> Dendrogram:
     edges = np.empty((m - 1, 2), np.int32)
     _merge_strongest(links, links.sum(axis=1), power, edges)
     return from_edges(edges, np.arange(m - 1.0))
+
+
+def _most_orthogonal_rows(embedding: Floats) -> list[int]:
+    """The pivots of a QR decomposition, which fall one in each cluster (Damle, Minden and Ying, 2019)."""
+    lengths, pivots = np.einsum("ij,ij->i", embedding, embedding), []
+    axes = np.zeros((embedding.shape[1],) * 2)
+    for axis in axes:
+        pivots.append(int(lengths.argmax()))
+        rest = embedding[pivots[-1]] - axes.T @ (axes @ embedding[pivots[-1]])
+        axis[:] = rest / (np.sqrt(rest @ rest) or 1.0)
+        lengths -= (embedding @ axis) ** 2
+    return pivots
+
+
+def spectral(vectors: Floats, n_clusters: int) -> Ints:
+    embedding = np.ascontiguousarray(vectors[:, :n_clusters])
+    left, _, right = np.linalg.svd(embedding[_most_orthogonal_rows(embedding)].T)
+    rough = np.abs(embedding @ (left @ right)).argmax(axis=1)
+    sphere = Space(unit_rows(embedding))
+    return kmeans(sphere, cluster_means(sphere.points, rough, embedding.shape[1]), rounds=10)[0]

@@ -1,9 +1,10 @@
-"""k-means: greedy k-means++ seeding (Arthur and Vassilvitskii, 2007) and Lloyd's iterations."""
+"""k-means with greedy k-means++ seeds (Arthur and Vassilvitskii, 2007), and k-medoids (Park and Jun, 2009)."""
 
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.kernels import kernel
+from skyclust.base.labels import members_by_cluster
 from skyclust.geometry.distances import squared_to_point
 from skyclust.geometry.space import Space
 
@@ -93,3 +94,14 @@ def kmeans(space: Space, centres: Floats, rounds: int = 300) -> tuple[Ints, floa
 def seeded_kmeans(space: Space, count: int, rng: np.random.Generator, rounds: int = 300) -> tuple[Ints, float]:
     """One run from k-means++ seeds."""
     return kmeans(space, space.points[seed_rows(space, count, rng)], rounds)
+
+
+def kmedoids(distances: Floats, medoids: Ints, rounds: int = 100) -> Ints:
+    """The medoids reached from these, given the square matrix of distances."""
+    for _ in range(rounds):
+        clusters = [rows for rows in members_by_cluster(distances[medoids].argmin(axis=0)) if len(rows)]
+        updated = np.array([rows[distances[np.ix_(rows, rows)].sum(axis=1).argmin()] for rows in clusters])
+        if np.array_equal(updated, medoids):
+            break
+        medoids = updated
+    return medoids

@@ -6,8 +6,8 @@ from scipy.spatial.distance import pdist
 
 from skyclust.base.arrays import Floats
 from skyclust.base.threads import once
-from skyclust.geometry.dendrogram import Dendrogram, from_linkage_matrix
 from skyclust.geometry.space import Space
+from skyclust.geometry.trees import Dendrogram, from_linkage_matrix
 
 
 def linkage_of(condensed: Floats, method: str) -> Dendrogram:

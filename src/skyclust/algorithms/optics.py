@@ -10,7 +10,7 @@ import numpy as np
 from skyclust.base.arrays import Floats, Ints, as_ints
 from skyclust.base.kernels import kernel
 from skyclust.geometry.space import Space
-from skyclust.geometry.spanning_tree import spanning_tree
+from skyclust.geometry.trees import spanning_tree
 
 
 class Ordering(NamedTuple):

@@ -11,14 +11,13 @@ from skyclust.api.searching import Search, check_seed
 from skyclust.api.voting import Partitions, Voting, vote
 from skyclust.base.errors import InputError, check_choice, check_positive
 from skyclust.base.threads import threads
-from skyclust.counting.ladders import METHODS
-from skyclust.geometry.metrics import DISTANCES, Metric
+from skyclust.columns.schema import Columns, Usage
+from skyclust.counting.votes import DISTANCES, METHODS, Metric
 from skyclust.indices.registry import NBCLUST_INDICES, OTHER_RULES
 from skyclust.indices.scoring import IndexLike, resolve_indices
-from skyclust.pool.constraints import ClusterCounts, cluster_counts
+from skyclust.io.sources import TableLike, as_source
 from skyclust.results.count_choice import CountChoice
-from skyclust.table.reading import TableLike, as_source
-from skyclust.table.schema import Columns, Usage
+from skyclust.search.constraints import ClusterCounts, cluster_counts
 
 
 def choose_k(

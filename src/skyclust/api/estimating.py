@@ -11,12 +11,12 @@ from skyclust.base.errors import InputError
 from skyclust.base.threads import parallel_map
 from skyclust.counting.estimate import consensus, support_by_count
 from skyclust.indices.agreement import adjusted_rand
+from skyclust.io.table import Source
 from skyclust.results.count_choice import CountChoice
-from skyclust.strategies.auto import extended
-from skyclust.strategies.families import MOST_CLUSTERS
-from skyclust.strategies.request import Request
-from skyclust.strategies.wide_pool import jobs_for_counts
-from skyclust.table.source import Source
+from skyclust.search.auto import extended
+from skyclust.search.default import jobs_for_counts
+from skyclust.search.families import MOST_CLUSTERS
+from skyclust.search.request import Request
 
 _WITNESS_METHODS, _WITNESS_ROWS = ("kmeans", "ward.D2", "average"), 1000
 

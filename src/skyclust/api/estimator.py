@@ -9,9 +9,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skyclust.api.exploring import explore
 from skyclust.base.arrays import Ints
-from skyclust.pool.constraints import ClusterCounts
-from skyclust.table.preparation import MIN_ROWS
-from skyclust.table.schema import Columns
+from skyclust.columns.preparation import MIN_ROWS
+from skyclust.columns.schema import Columns
+from skyclust.search.constraints import ClusterCounts
 
 
 class SkyClust(ClusterMixin, BaseEstimator):

@@ -7,14 +7,14 @@ from skyclust.api.first_run import compile_once
 from skyclust.api.searching import Search, check_seed, run_search
 from skyclust.base.errors import InputError, check_choice, check_positive
 from skyclust.base.threads import threads
-from skyclust.pool.constraints import ClusterCounts, check_constraints
+from skyclust.columns.schema import Columns, Usage
+from skyclust.io.sources import TableLike, as_source
 from skyclust.results.calls import describe_call
 from skyclust.results.choice import Indices, Reduce, Select, Similarity, check_selection
 from skyclust.results.result import Result, result_of
-from skyclust.strategies.additions import Algorithms, GivenLabels
-from skyclust.strategies.registry import STRATEGIES
-from skyclust.table.reading import TableLike, as_source
-from skyclust.table.schema import Columns, Usage
+from skyclust.search.additions import Algorithms, GivenLabels
+from skyclust.search.constraints import ClusterCounts, check_constraints
+from skyclust.search.strategies import STRATEGIES
 
 METRICS = ("euclidean", "cosine")
 

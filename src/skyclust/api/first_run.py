@@ -7,15 +7,15 @@ import numpy as np
 
 from skyclust.base.kernels import compile_notice, kernel
 from skyclust.base.threads import threads
+from skyclust.columns.preparation import prepare
 from skyclust.geometry.space import Space
 from skyclust.geometry.tsne import tsne
 from skyclust.indices.agreement import adjusted_mutual_information
 from skyclust.indices.registry import INDICES
 from skyclust.indices.scoring import score_labelings
-from skyclust.strategies import auto, paper
-from skyclust.strategies.request import Request
-from skyclust.table.frames import from_array
-from skyclust.table.preparation import prepare
+from skyclust.io.frames import from_array
+from skyclust.search import auto, paper
+from skyclust.search.request import Request
 
 
 @kernel

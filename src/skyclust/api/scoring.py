@@ -8,15 +8,15 @@ import numpy as np
 from skyclust.api.first_run import compile_once
 from skyclust.base.errors import InputError, check_positive
 from skyclust.base.threads import threads
+from skyclust.columns.given_labels import read_labels
+from skyclust.columns.preparation import encode_all
+from skyclust.columns.schema import Columns, Usage
 from skyclust.geometry.space import Space
 from skyclust.indices.registry import SKYLINE_INDICES
 from skyclust.indices.scoring import IndexLike, Scores, resolve_indices, score_labelings
-from skyclust.strategies.scalings import standardised
-from skyclust.table.given_labels import read_labels
-from skyclust.table.limits import LARGEST
-from skyclust.table.preparation import encode_all
-from skyclust.table.reading import TableLike, as_source
-from skyclust.table.schema import Columns, Usage
+from skyclust.io.sources import TableLike, as_source
+from skyclust.io.table import LARGEST
+from skyclust.search.scalings import standardised
 
 MAX_ROWS = 1_000_000
 

@@ -9,18 +9,17 @@ from itertools import filterfalse
 import numpy as np
 
 from skyclust.base.errors import check_whole_number
-from skyclust.pool.constraints import Constraints
-from skyclust.ranking.forest import shipped_forest
-from skyclust.ranking.judging import Forests
+from skyclust.columns.preparation import Prepared, prepare
+from skyclust.columns.probe import draw_probe
+from skyclust.columns.schema import Usage
+from skyclust.io.table import Source
+from skyclust.ranking.ranker import Forests, shipped_forest
 from skyclust.results.data import Data
 from skyclust.results.run import Run
-from skyclust.strategies.additions import Algorithms, GivenLabels, added_jobs
-from skyclust.strategies.registry import STRATEGIES
-from skyclust.strategies.request import Request
-from skyclust.table.preparation import Prepared, prepare
-from skyclust.table.probe import draw_probe
-from skyclust.table.schema import Usage
-from skyclust.table.source import Source
+from skyclust.search.additions import Algorithms, GivenLabels, added_jobs
+from skyclust.search.constraints import Constraints
+from skyclust.search.request import Request
+from skyclust.search.strategies import STRATEGIES
 
 _ROWS_PER_SECOND, _FEWEST_ROWS = 2000, 150
 _SECONDS_TO_LABEL_A_CELL = 5e-8

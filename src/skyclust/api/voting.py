@@ -9,21 +9,20 @@ from numpy.typing import ArrayLike
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.errors import InputError
 from skyclust.base.labels import renumber
-from skyclust.counting.tally import Tally, count_votes, ladder_around
-from skyclust.geometry.metrics import Metric
+from skyclust.columns.given_labels import read_labels
+from skyclust.columns.preparation import Prepared, prepare
+from skyclust.columns.probe import draw_probe
+from skyclust.columns.schema import Usage
+from skyclust.counting.votes import Metric, Tally, count_votes, ladder_around
 from skyclust.geometry.projection import Projection
 from skyclust.geometry.space import Space
 from skyclust.indices.batch import Batch
 from skyclust.indices.registry import Index
-from skyclust.models.model import fit_model
+from skyclust.io.table import Source
+from skyclust.model.rules import fit_model
 from skyclust.results.count_choice import CountChoice
 from skyclust.results.data import Data, Labeller
-from skyclust.strategies.scalings import as_given, standardised
-from skyclust.table.given_labels import read_labels
-from skyclust.table.preparation import Prepared, prepare
-from skyclust.table.probe import draw_probe
-from skyclust.table.schema import Usage
-from skyclust.table.source import Source
+from skyclust.search.scalings import as_given, standardised
 
 EXACT_ROWS = 20_000
 _VOTED_COUNTS = tuple(range(2, 31))

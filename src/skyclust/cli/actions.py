@@ -11,12 +11,12 @@ import skyclust
 from skyclust.base.errors import InputError
 from skyclust.base.phrases import counted
 from skyclust.cli import outputs, summaries
-from skyclust.cli.retyping import typed_words
+from skyclust.cli.options import typed_words
 from skyclust.cli.terminal import progress, say, say_json
+from skyclust.io.table import Source
 from skyclust.report.pages import write_page
 from skyclust.results.presentation import Commands
 from skyclust.results.result import Result
-from skyclust.table.source import Source
 
 _READING = ("delimiter", "encoding", "decimal", "date_order", "sheet")
 

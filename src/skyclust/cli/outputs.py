@@ -11,11 +11,11 @@ import numpy as np
 
 from skyclust.base.errors import InputError
 from skyclust.base.files import check_not_input, make_folder, replacing
+from skyclust.io.sources import file_format
+from skyclust.io.table import Source
+from skyclust.io.writing import write_csv, write_parquet
 from skyclust.report.pages import SIGNATURE
 from skyclust.results.container import MANIFEST
-from skyclust.table.files import file_format
-from skyclust.table.source import Source
-from skyclust.table.writing import write_csv, write_parquet
 
 REPORT, RESULT = "report.html", "result.skyclust"
 Writer = Callable[[Path], object]

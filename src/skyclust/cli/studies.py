@@ -5,12 +5,11 @@ from typing import Any
 
 from skyclust.api.searching import check_seed
 from skyclust.cli.terminal import progress, say, say_json, say_table
-from skyclust.strategies.registry import STRATEGIES
+from skyclust.search.strategies import STRATEGIES
 from skyclust.study.exploration import study_explore
 from skyclust.study.index_comparison import study_choose_k
-from skyclust.study.index_tables import generated_tables, marked_tables
 from skyclust.study.running import Row, grouped
-from skyclust.study.tables import Labelled, read_folder
+from skyclust.study.tables import Labelled, generated_tables, marked_tables, read_folder
 
 _LEADERS = 5
 

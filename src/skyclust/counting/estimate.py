@@ -7,9 +7,9 @@ import numpy as np
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.labels import renumber
 from skyclust.indices.agreement import contingency, normalised_mutual_information
-from skyclust.pool.pool import Judgement, Pool
-from skyclust.ranking.judging import chance_of_structure
+from skyclust.ranking.ranker import chance_of_structure
 from skyclust.ranking.shortlist import LAST_RESORT, STRAY_SHARE, shortlist, standing
+from skyclust.search.pool import Judgement, Pool
 
 _TEMPERATURE = 0.08
 _VOTERS = 15

@@ -8,11 +8,11 @@ import numpy as np
 from skyclust.base.arrays import Floats, Ints, as_ints
 from skyclust.base.errors import InputError
 from skyclust.base.threads import once
-from skyclust.table.fields import Field
-from skyclust.table.numbers import NumberReader
-from skyclust.table.roles import assign_role
-from skyclust.table.schema import Schema
-from skyclust.table.table import Table
+from skyclust.columns.fields import Field
+from skyclust.columns.roles import assign_role
+from skyclust.columns.schema import Schema
+from skyclust.io.numbers import NumberReader
+from skyclust.io.table import Table
 
 _ROWS_BINNED = 2000
 

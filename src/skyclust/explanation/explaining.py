@@ -11,15 +11,13 @@ from skyclust.base.phrases import listed
 from skyclust.base.threads import parallel_map
 from skyclust.explanation import profiles, rules
 from skyclust.explanation.described import Described, binned
-from skyclust.explanation.examples import example_rows
+from skyclust.explanation.profiles import example_rows, leading_columns, separation
 from skyclust.explanation.records import Cluster, ColumnRole, Explanation
 from skyclust.explanation.relations import FIRST, relate
-from skyclust.explanation.separation import leading_columns, separation
-from skyclust.explanation.stability import stability, stability_word
-from skyclust.explanation.valleys import without_valley
+from skyclust.explanation.stability import stability, stability_word, without_valley
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import adjusted_mutual_information
-from skyclust.pool.pool import Recipe
+from skyclust.search.pool import Recipe
 
 MOST_COLUMNS = 60
 _MOST_OUTSIDE_COLUMNS = 20

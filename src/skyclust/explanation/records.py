@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats
-from skyclust.table.fields import Field
+from skyclust.columns.fields import Field
 
 
 @dataclass(frozen=True)

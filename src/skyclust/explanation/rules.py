@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
+from skyclust.columns.fields import Field
 from skyclust.explanation.records import Condition, Rule
-from skyclust.table.fields import Field
 
 _THRESHOLDS = 32
 _OUTLINED = 41

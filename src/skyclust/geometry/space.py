@@ -7,12 +7,11 @@ import numpy as np
 from skyclust.base.arrays import Bools, Floats, Ints, as_floats, blocks
 from skyclust.base.hashing import hash_rows
 from skyclust.base.threads import once, parallel_map
-from skyclust.geometry.components import principal_axes
-from skyclust.geometry.dendrogram import Dendrogram, from_edges, sorted_edges
 from skyclust.geometry.distances import as_columns, distances_by_products, distances_to
 from skyclust.geometry.graph import Graph, Spectrum, neighbour_graph, smoothest_modes
 from skyclust.geometry.neighbours import Neighbours, nearest
-from skyclust.geometry.spanning_tree import SpanningTree, spanning_tree
+from skyclust.geometry.projection import principal_axes
+from skyclust.geometry.trees import Dendrogram, SpanningTree, from_edges, sorted_edges, spanning_tree
 
 # One search for this many neighbours serves every smaller request.
 _SHARED_NEIGHBOURS = 30

@@ -9,9 +9,8 @@ from skyclust.base.kernels import kernel, summing_kernel
 from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.distances import as_columns, squared_to_point
 from skyclust.geometry.space import Space
-from skyclust.geometry.spanning_tree import spanning_tree
-from skyclust.indices.batch import Batch
-from skyclust.indices.folding import SMALLEST, fold_distances
+from skyclust.geometry.trees import spanning_tree
+from skyclust.indices.batch import SMALLEST, Batch, fold_distances
 
 
 class _Interior(NamedTuple):

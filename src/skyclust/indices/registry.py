@@ -7,18 +7,14 @@ from typing import Any, SupportsIndex
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import check_choice
 from skyclust.indices import (
-    concordance,
     dbcv,
-    dispersion,
     matrices,
     neighbours,
-    pair_means,
     pairwise,
     rules,
     scatter,
     separability,
     splits,
-    squares,
 )
 from skyclust.indices.batch import Batch
 from skyclust.indices.rules import Curve, Rule, Vote, first_passing, jump, largest_bend, smallest_bend, unless_nbclust
@@ -91,30 +87,30 @@ _BY_SCATTER = [
     Index("scott", matrices.scott, LARGER, _SINGULAR, jump),
     Index("marriot", matrices.marriot, SMALLER, _SINGULAR, _decided_on(matrices.relative_marriot, largest_bend)),
     Index("trcovw", matrices.trcovw, SMALLER, "there is only one column", jump),
-    Index("tracew", squares.tracew, SMALLER, rule=largest_bend),
+    Index("tracew", scatter.tracew, SMALLER, rule=largest_bend),
     Index("friedman", matrices.friedman, LARGER, _SINGULAR, jump),
     Index("rubin", matrices.rubin, LARGER, _SINGULAR, smallest_bend),
-    Index("ratkowsky", squares.ratkowsky, LARGER, "every column is constant"),
-    Index("ball", squares.ball, SMALLER, rule=jump),
-    Index("dindex", squares.dindex, SMALLER, rule=unless_nbclust(largest_bend)),
-    Index("sdbw", dispersion.sdbw, SMALLER, "every column is constant"),
+    Index("ratkowsky", scatter.ratkowsky, LARGER, "every column is constant"),
+    Index("ball", scatter.ball, SMALLER, rule=jump),
+    Index("dindex", scatter.dindex, SMALLER, rule=unless_nbclust(largest_bend)),
+    Index("sdbw", scatter.sdbw, SMALLER, "every column is constant"),
 ]
 _BY_PAIRS = [
-    Index("ptbiserial", pair_means.ptbiserial, LARGER, _EQUIDISTANT),
-    Index("mcclain", pair_means.mcclain, SMALLER, _EQUIDISTANT),
-    Index("hubert", pair_means.hubert, LARGER, _EQUIDISTANT, unless_nbclust(smallest_bend)),
+    Index("ptbiserial", pairwise.ptbiserial, LARGER, _EQUIDISTANT),
+    Index("mcclain", pairwise.mcclain, SMALLER, _EQUIDISTANT),
+    Index("hubert", pairwise.hubert, LARGER, _EQUIDISTANT, unless_nbclust(smallest_bend)),
 ]
 _BY_SORTED_PAIRS = [
-    Index("cindex", pair_means.cindex, SMALLER, _EQUIDISTANT),
-    Index("gamma", concordance.gamma, LARGER, _EQUIDISTANT),
-    Index("gplus", concordance.gplus, SMALLER),
-    Index("tau", concordance.tau, LARGER, "too many distances are equal"),
+    Index("cindex", pairwise.cindex, SMALLER, _EQUIDISTANT),
+    Index("gamma", pairwise.gamma, LARGER, _EQUIDISTANT),
+    Index("gplus", pairwise.gplus, SMALLER),
+    Index("tau", pairwise.tau, LARGER, "too many distances are equal"),
 ]
 _BY_STEPS = [
-    Index("kl", squares.kl, LARGER, "a neighbouring partition is missing"),
-    Index("hartigan", squares.hartigan, SMALLER, "the next partition is missing or has no spread", jump),
-    Index("sdindex", dispersion.sdindex, SMALLER, "two clusters have the same centre"),
-    Index("frey", pair_means.frey, LARGER, _NOT_A_SPLIT, rules.frey),
+    Index("kl", scatter.kl, LARGER, "a neighbouring partition is missing"),
+    Index("hartigan", scatter.hartigan, SMALLER, "the next partition is missing or has no spread", jump),
+    Index("sdindex", scatter.sdindex, SMALLER, "two clusters have the same centre"),
+    Index("frey", pairwise.frey, LARGER, _NOT_A_SPLIT, rules.frey),
     Index(
         "duda",
         splits.duda,
@@ -139,7 +135,7 @@ _BY_STEPS = [
         first_passing(lambda batch: splits.beale_p_value(batch) - splits.BEALE_LEVEL),
         splits.beale_p_value,
     ),
-    Index("gap", squares.gap, LARGER, "it needs a method to run", first_passing(squares.gap_lead), squares.gap_lead),
+    Index("gap", scatter.gap, LARGER, "it needs a method to run", first_passing(scatter.gap_lead), scatter.gap_lead),
 ]
 
 INDICES = {
@@ -165,7 +161,7 @@ NBCLUST_INDICES = (
 """NbClust's usual 26. Its long list adds gap, gamma, gplus and tau."""
 
 OTHER_RULES: dict[str, Rule] = {
-    "hartigan": first_passing(lambda batch: 10 - squares.hartigan(batch)),
+    "hartigan": first_passing(lambda batch: 10 - scatter.hartigan(batch)),
     "marriot": _decided_on(matrices.relative_marriot, rules.smallest),
 }
 """The rules of these indices' own authors, which choose worse than NbClust's."""

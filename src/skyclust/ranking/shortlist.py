@@ -4,8 +4,8 @@ import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints
 from skyclust.indices.agreement import adjusted_rand, normalised_mutual_information
-from skyclust.pool.pool import Judgement
-from skyclust.selection.coverage import cover
+from skyclust.search.pool import Judgement
+from skyclust.selection import cover
 
 _CONTENDERS = 250
 _ROWS = 500

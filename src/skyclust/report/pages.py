@@ -10,7 +10,11 @@ from string import Template
 from typing import Any
 
 from skyclust.base.files import replacing
-from skyclust.report.palette import COLOURS, NOISE_COLOUR
+
+# Colour-blind readers can tell these apart (Okabe and Ito, 2008). Further clusters change shape.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#222222")
+NOISE_COLOUR = "#b8b8b8"
+
 
 ASSETS = Path(__file__).with_name("assets")
 SIGNATURE = '<meta name="generator" content="skyclust">'

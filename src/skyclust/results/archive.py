@@ -8,22 +8,21 @@ import numpy as np
 from skyclust.base.arrays import Ints, as_ints
 from skyclust.base.errors import InputError
 from skyclust.base.threads import parallel_map
+from skyclust.columns.encoder import Encoder
+from skyclust.columns.schema import Schema
 from skyclust.explanation.described import Described
 from skyclust.explanation.records import Explanation
 from skyclust.geometry.projection import Projection
 from skyclust.geometry.space import Space
 from skyclust.indices.registry import INDICES
-from skyclust.models.discriminant import Discriminant
-from skyclust.models.model import Model
-from skyclust.pool.constraints import Constraints
-from skyclust.pool.pool import Failure, Judgement, Pool, Recipe
+from skyclust.model.rules import Discriminant, Model
 from skyclust.results.container import DAMAGE, read_container, write_container
 from skyclust.results.picks import Pick
 from skyclust.results.records import as_document, from_document
 from skyclust.results.run import Run
 from skyclust.results.shortlisted import Shortlist
-from skyclust.table.encoder import Encoder
-from skyclust.table.schema import Schema
+from skyclust.search.constraints import Constraints
+from skyclust.search.pool import Failure, Judgement, Pool, Recipe
 
 FORMAT_VERSION = 1
 Document = dict[str, Any]

@@ -7,8 +7,8 @@ from skyclust.base.arrays import Ints
 from skyclust.base.threads import threads
 from skyclust.indices.registry import INDICES, SKYLINE_INDICES, Index
 from skyclust.indices.scoring import Scores
-from skyclust.pool.pool import Failure
 from skyclust.results.run import Run
+from skyclust.search.pool import Failure
 
 DEFAULT_INDICES = tuple(INDICES[name] for name in SKYLINE_INDICES)
 

@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from skyclust import selection
 from skyclust.base.arrays import Floats, Ints, nan_last
 from skyclust.base.errors import InputError, check_choice
 from skyclust.indices.registry import INDICES
-from skyclust.ranking.judging import judged
+from skyclust.ranking.ranker import judged
 from skyclust.ranking.shortlist import shortlist, standing
 from skyclust.results.candidates import DEFAULT_INDICES
 from skyclust.results.choice import Choice
 from skyclust.results.picks import Pick, numbered_by_size
 from skyclust.results.run import Run
-from skyclust.selection import skyline
-from skyclust.selection.relevance import maximal_marginal_relevance
+from skyclust.selection import maximal_marginal_relevance
 
 
 def _quality(run: Run, choice: Choice, allowed: Ints) -> Floats:
@@ -39,17 +39,17 @@ def _by_quality(run: Run, choice: Choice, allowed: Ints) -> Ints:
             raise InputError(f"The select function must return positions from 0 to {len(allowed) - 1}.")
         return np.array(chosen[: choice.most])
     if choice.select == "best":
-        return skyline.best(quality, choice.reduce)
+        return selection.best(quality, choice.reduce)
     if choice.select == "top":
         relevance = quality.mean(axis=1)
         return np.argsort(-relevance, kind="stable")[: max(1, np.count_nonzero(~np.isnan(relevance)))][: choice.most]
     if choice.select == "mmr":
         relevance, count = quality.mean(axis=1), choice.most or 1
         return maximal_marginal_relevance(relevance, lambda one: similarity(everyone[[one]], everyone)[0], count)
-    members = skyline.skyline(quality)
+    members = selection.skyline(quality)
     if choice.select == "pruned":
-        members = members[skyline.prune(similarity(members, members), choice.epsilon)][: choice.most]
-    return skyline.by_mean_rank(quality, members)[: choice.most]
+        members = members[selection.prune(similarity(members, members), choice.epsilon)][: choice.most]
+    return selection.by_mean_rank(quality, members)[: choice.most]
 
 
 def _candidates(run: Run, choice: Choice, allowed: Ints) -> Ints:

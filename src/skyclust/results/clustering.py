@@ -12,14 +12,14 @@ from skyclust.base.threads import threads
 from skyclust.explanation.records import Cluster, Explanation
 from skyclust.geometry.projection import Projection
 from skyclust.geometry.space import Space
-from skyclust.models.model import far_from
-from skyclust.report.figures import map_figure
+from skyclust.io.sources import TableLike, as_source
+from skyclust.io.table import Table
+from skyclust.model.rules import far_from
+from skyclust.report.maps import map_figure
 from skyclust.results.candidates import Candidate
 from skyclust.results.data import Labeller
 from skyclust.results.presentation import map_of_pick
 from skyclust.results.shortlisted import Shortlist
-from skyclust.table.reading import TableLike, as_source
-from skyclust.table.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

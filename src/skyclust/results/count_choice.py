@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.files import check_not_input
-from skyclust.counting.tally import Tally
+from skyclust.counting.votes import Tally
 from skyclust.report.pages import counts_page, inline_frame, write_page
 from skyclust.results.count_presentation import map_data, method_data
 from skyclust.results.wording import without_cells

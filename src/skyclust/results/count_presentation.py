@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
-from skyclust.counting.tally import Tally
-from skyclust.explanation.maps import map_of
+from skyclust.counting.votes import Tally
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import contingency
-from skyclust.report.layouts import finite, layout
+from skyclust.report.maps import finite, layout, map_of
 
 _MAPPED_ROWS, _MOST_STEPS = 3000, 60
 

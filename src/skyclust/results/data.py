@@ -7,13 +7,12 @@ import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, blocks
 from skyclust.base.threads import parallel_map
+from skyclust.columns.encoder import Encoder
+from skyclust.columns.preparation import Sample
+from skyclust.columns.schema import Schema
 from skyclust.geometry.projection import Projection
-from skyclust.models.model import Model
-from skyclust.table.encoder import Encoder
-from skyclust.table.preparation import Sample
-from skyclust.table.schema import Schema
-from skyclust.table.source import Source
-from skyclust.table.table import Table
+from skyclust.io.table import Source, Table
+from skyclust.model.rules import Model
 
 _CELLS_PER_BLOCK = 200_000
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError
+from skyclust.columns.schema import Schema
 from skyclust.explanation.explaining import Setting, Subject, explain
 from skyclust.explanation.records import Explanation
 from skyclust.explanation.rules import Conditions, count_rows
+from skyclust.io.table import Table
 from skyclust.results.picks import Pick
 from skyclust.results.run import Run
-from skyclust.table.schema import Schema
-from skyclust.table.table import Table
 
 Rules = Sequence[Sequence[Conditions]]
 

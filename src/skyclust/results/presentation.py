@@ -11,13 +11,11 @@ import numpy as np
 from skyclust.base.arrays import Ints, ratio
 from skyclust.base.labels import largest_only
 from skyclust.base.threads import parallel_map
-from skyclust.explanation.maps import map_of
 from skyclust.explanation.records import Cluster, Explanation
 from skyclust.indices.agreement import contingency
 from skyclust.indices.registry import INDICES, LARGER, SKYLINE_INDICES
 from skyclust.indices.scoring import score_labelings
-from skyclust.report.figures import Map
-from skyclust.report.layouts import finite, layout
+from skyclust.report.maps import Map, finite, layout, map_of
 from skyclust.results.picks import Pick
 from skyclust.results.records import as_document
 from skyclust.results.run import Run

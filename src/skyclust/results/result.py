@@ -9,6 +9,7 @@ import numpy as np
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_whole_number
 from skyclust.base.threads import threads
+from skyclust.io.sources import TableLike, as_source
 from skyclust.report.pages import inline_frame, shortlist_page, write_page
 from skyclust.results import archive
 from skyclust.results.calls import describe_call
@@ -21,7 +22,6 @@ from skyclust.results.run import Run
 from skyclust.results.shortlisted import Shortlist
 from skyclust.results.steering import refined, with_table
 from skyclust.results.wording import verdict
-from skyclust.table.reading import TableLike, as_source
 
 
 class Result(Sequence[Clustering]):

@@ -10,18 +10,17 @@ from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError
 from skyclust.base.files import check_not_input
 from skyclust.base.threads import once, parallel_map, threads
+from skyclust.columns.encoder import Encoder
+from skyclust.columns.schema import Schema
 from skyclust.explanation.described import Described, describe_table
 from skyclust.indices.registry import Index
 from skyclust.indices.scoring import Scores, score_labelings
-from skyclust.models.model import Model, fit_model
-from skyclust.pool.constraints import Constraints
-from skyclust.pool.pool import Pool
-from skyclust.ranking.forest import shipped_forest
-from skyclust.ranking.judging import Forests
+from skyclust.model.rules import Model, fit_model
+from skyclust.ranking.ranker import Forests, shipped_forest
 from skyclust.results.data import Data, Labeller
 from skyclust.results.wording import name_columns, name_method
-from skyclust.table.encoder import Encoder
-from skyclust.table.schema import Schema
+from skyclust.search.constraints import Constraints
+from skyclust.search.pool import Pool
 
 
 @dataclass

@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from skyclust.base.errors import InputError
+from skyclust.columns.preparation import encode_sample
+from skyclust.columns.probe import probe_size, take_rows
 from skyclust.indices.agreement import adjusted_rand, normalised_mutual_information
+from skyclust.io.sources import TableLike, as_source
+from skyclust.io.table import Draw, Table
 from skyclust.ranking.shortlist import LAST_RESORT
 from skyclust.results.choice import Choice
 from skyclust.results.data import Data
 from skyclust.results.run import Run
-from skyclust.strategies.auto import extended
-from skyclust.strategies.nearby import jobs_near
-from skyclust.strategies.request import Request
-from skyclust.table.preparation import encode_sample
-from skyclust.table.probe import probe_size, take_rows
-from skyclust.table.reading import TableLike, as_source
-from skyclust.table.table import Draw, Table
+from skyclust.search.auto import extended
+from skyclust.search.refinement import jobs_near
+from skyclust.search.request import Request
 
 _PULL, _PUSH = 0.5, 1.5
 _TOO_ALIKE = 0.75

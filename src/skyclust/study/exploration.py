@@ -14,15 +14,14 @@ from skyclust.base.arrays import Ints
 from skyclust.base.errors import check_choice
 from skyclust.base.threads import threads
 from skyclust.indices.agreement import adjusted_mutual_information, adjusted_rand
-from skyclust.ranking.forest import shipped_forest
-from skyclust.ranking.judging import Forests
+from skyclust.io.table import in_memory
+from skyclust.ranking.ranker import Forests, shipped_forest
 from skyclust.results.choice import check_selection
 from skyclust.results.choosing import choose
-from skyclust.strategies.registry import STRATEGIES
+from skyclust.search.strategies import STRATEGIES
 from skyclust.study import plots
 from skyclust.study.running import Piece, Row, grouped, run_pieces, write_rows
 from skyclust.study.tables import Labelled
-from skyclust.table.source import in_memory
 
 SCENARIOS = {"CU": 0.0, "TS": 0.25, "EQC": 0.5, "QS": 0.75, "CE": 1.0}
 """The weight on the number of results; the rest is on missing the truth."""

@@ -1,29 +1,54 @@
-"""The published comparison of validity indices: 9 methods, 5 distances and k from 2 to 30 on each table."""
+"""The published comparison of validity indices, ranked by Friedman's test with Bonferroni-Dunn (Demsar, 2006)."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from scipy import stats
 
 from skyclust.api.estimating import estimate
 from skyclust.api.first_run import compile_once
 from skyclust.api.searching import Search
 from skyclust.api.voting import EXACT_ROWS, Voting
+from skyclust.base.arrays import Floats, ratio
 from skyclust.base.threads import threads
-from skyclust.counting.ladders import NBCLUST_METHODS
-from skyclust.counting.tally import count_votes, ladder_around
-from skyclust.geometry.metrics import DISTANCES, Metric
+from skyclust.columns.preparation import encode_all
+from skyclust.columns.schema import Usage
+from skyclust.counting.votes import DISTANCES, NBCLUST_METHODS, Metric, count_votes, ladder_around
 from skyclust.indices.registry import INDICES, NBCLUST_INDICES
-from skyclust.ranking.forest import shipped_forest
+from skyclust.io.table import in_memory
+from skyclust.ranking.ranker import shipped_forest
 from skyclust.study import plots
 from skyclust.study.exploration import ForestsFor
-from skyclust.study.friedman import friedman
 from skyclust.study.running import Piece, Row, grouped, run_pieces, write_rows
 from skyclust.study.tables import Labelled
-from skyclust.table.preparation import encode_all
-from skyclust.table.schema import Usage
-from skyclust.table.source import in_memory
+
+LEVEL = 0.05
+
+
+class Ranking(NamedTuple):
+    ranks: Floats
+    """The mean rank of each competitor, from 1."""
+    statistic: float
+    p_value: float
+    critical_difference: float
+    p_against_best: Floats
+
+
+def friedman(errors: Floats) -> Ranking:
+    """`errors` has a row per block and a column per competitor. NaN, an abstention, ranks last."""
+    n, k = errors.shape
+    ranks = stats.rankdata(np.where(np.isnan(errors), np.inf, errors), axis=1)
+    means, middle = ranks.mean(axis=0), (k + 1) / 2
+    # This form allows for ties.
+    statistic = float(ratio((k - 1) * n**2 * ((means - middle) ** 2).sum(), ((ranks - middle) ** 2).sum()))
+    error = np.sqrt(k * (k + 1) / (6 * n))
+    against_best = np.minimum(2 * stats.norm.sf((means - means.min()) / error) * (k - 1), 1.0)
+    critical = float(stats.norm.isf(LEVEL / (2 * (k - 1))) * error)
+    return Ranking(means, statistic, float(stats.chi2.sf(statistic, k - 1)), critical, against_best)
+
 
 _COUNTS = range(2, 31)
 _GUESSES = (2, 3, 5)

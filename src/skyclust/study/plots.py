@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from skyclust.base.arrays import Floats, ratio
 from skyclust.base.files import replacing
-from skyclust.report.palette import COLOURS
+from skyclust.report.pages import COLOURS
 from skyclust.study.running import Row, grouped
 
 _LINES = ("-", "--", ":", "-.")

@@ -15,8 +15,8 @@ from skyclust import __version__
 from skyclust.base.errors import InputError
 from skyclust.base.files import make_folder, replacing
 from skyclust.base.threads import count_threads
+from skyclust.io.writing import as_inert_cell
 from skyclust.study.tables import Labelled
-from skyclust.table.writing import as_inert_cell
 
 Row = dict[str, Any]
 CACHE = "skyclust-cache"

@@ -1,0 +1,1 @@
+"""What each column means: its kind, the rows to search, and the fitted encoder."""

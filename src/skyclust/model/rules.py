@@ -1,0 +1,136 @@
+"""Rules that label any point of a space: nearest centre, discriminants, or a vote of the searched points."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skyclust.base.arrays import Bools, Floats, Ints, ratio
+from skyclust.base.labels import members_by_cluster
+from skyclust.geometry.centres import cluster_means
+from skyclust.geometry.distances import as_columns, distances_to
+from skyclust.geometry.neighbours import nearest
+from skyclust.geometry.projection import multiply
+from skyclust.geometry.space import Space
+
+_ROWS_PER_DIMENSION = 4
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """A row goes to the cluster with the least whitened squared distance plus offset."""
+
+    centres: Floats
+    whiteners: Floats
+    """None, one for all clusters, or one per cluster, stacked."""
+    offsets: Floats
+
+    def predict(self, points: Floats) -> Ints:
+        if len(self.whiteners) > 1:
+            pairs = zip(self.centres, self.whiteners, strict=True)
+            costs = np.vstack([_squared(centre[None], points, whitener) for centre, whitener in pairs])
+        else:
+            costs = _squared(self.centres, points, self.whiteners[0] if len(self.whiteners) else None)
+        return (costs + self.offsets[:, None]).argmin(axis=0).astype(np.int32)
+
+
+def _squared(centres: Floats, points: Floats, whitener: Floats | None) -> Floats:
+    if whitener is not None:
+        centres, points = multiply(centres, whitener), multiply(points, whitener)
+    return distances_to(centres, as_columns(points), squared=True)
+
+
+def discriminants(points: Floats, labels: Ints) -> Iterator[Discriminant]:
+    """Rules fitted to the rows that are in a cluster, from the simplest up."""
+    members, d = members_by_cluster(labels), points.shape[1]
+    centres = cluster_means(points, labels, len(members))
+    yield Discriminant(centres, np.empty((0, d, d)), np.zeros(len(members)))
+
+    sizes = np.array([len(rows) for rows in members])
+    if sizes.sum() < _ROWS_PER_DIMENSION * d:
+        return
+    residuals = [points[rows] - centre for rows, centre in zip(members, centres, strict=True)]
+    scatters = np.array([residual.T @ residual for residual in residuals])
+    pooled = scatters.sum(axis=0) / sizes.sum() + np.eye(d) * 1e-6 * points.var(axis=0).mean()
+    shapes = [pooled[None]]
+    if sizes.mean() >= _ROWS_PER_DIMENSION * d:
+        shapes.append((scatters + pooled) / (sizes + 1)[:, None, None])
+    for covariances in shapes:
+        variances, axes = np.linalg.eigh(covariances)
+        offsets = np.log(variances).sum(axis=1) - 2 * np.log(sizes)
+        yield Discriminant(centres, axes / np.sqrt(variances)[:, None, :], offsets)
+
+
+_VOTERS = 7
+_WITNESSES = 15
+# A simpler rule is faster and smoother, so a richer one must do this much better.
+_WORTHWHILE = 0.003
+_UNUSUAL_DISTANCE = 2.0
+
+
+@dataclass(frozen=True)
+class Model:
+    """A rule, and the searched rows that are exceptions to it, so that every searched row keeps its label."""
+
+    space: Space
+    labels: Ints
+    discriminant: Discriminant | None
+    """Without one, the nearest `n_voters` searched rows vote."""
+    n_voters: int
+    exceptions: Ints
+
+    def _by_rule(self, points: Floats) -> Ints:
+        if self.discriminant is not None:
+            return self.discriminant.predict(points)
+        return _majority(self.labels[nearest(self.space.points, points, self.n_voters).rows])
+
+    def predict(self, points: Floats) -> Ints:
+        labels = self._by_rule(points)
+        if len(self.exceptions):
+            rows, is_same = _matching(self.space, self.exceptions, points)
+            labels[is_same] = self.labels[rows[is_same]]
+        return labels
+
+    def confidence(self, points: Floats, labels: Ints) -> Floats:
+        """The share of nearby searched rows that agree, weighted by closeness."""
+        rows, distances = nearest(self.space.points, points, _WITNESSES)
+        weights = 1 / (1 + distances / self.space.resolution()) ** 2
+        return ratio((weights * (self.labels[rows] == labels[:, None])).sum(axis=1), weights.sum(axis=1))
+
+
+def _matching(space: Space, rows: Ints, points: Floats) -> tuple[Ints, Bools]:
+    """The nearest of these searched rows to each point, and whether the two are the same."""
+    found, distances = nearest(space.points[rows], points)
+    # Another machine may round a projection's last bit differently.
+    return rows[found[:, 0]], distances[:, 0] <= 1e-12 * np.abs(space.points).mean()
+
+
+def far_from(space: Space, points: Floats) -> Bools:
+    """Whether each point is much farther from every searched row than those are from each other."""
+    usual = max(float(np.quantile(space.core_distances(1), 0.99)), 2 * space.resolution())
+    return nearest(space.points, points).distances[:, 0] > _UNUSUAL_DISTANCE * usual
+
+
+def _majority(votes: Ints) -> Ints:
+    """The commonest label in each row. A tie goes to the earlier, nearer voter."""
+    support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
+    return votes[np.arange(len(votes)), support.argmax(axis=1)]
+
+
+def fit_model(space: Space, labels: Ints) -> Model:
+    """Choose the rule that best predicts the labels; for a vote, with each row left out."""
+    none = np.empty(0, np.int32)
+    trials = [
+        (Model(space, labels, rule, 0, none), rule.predict(space.points))
+        for rule in discriminants(space.points, labels)
+    ]
+    for n_voters in (1, _VOTERS):
+        left_out = _majority(labels[space.neighbours(n_voters).rows])
+        trials.append((Model(space, labels, None, n_voters, none), left_out))
+    # Every cluster counts, however small, or a rule could win by ignoring one.
+    weights = np.bincount(labels + 1)[labels + 1] ** -0.5
+    accuracy = np.array([np.average(predicted == labels, weights=weights) for _, predicted in trials])
+    model = trials[int(np.argmax(accuracy >= accuracy.max() - _WORTHWHILE))][0]
+    wrong = np.flatnonzero(model._by_rule(space.points) != labels)
+    # A row that could be mistaken for an exception must be listed too.
+    return replace(model, exceptions=np.flatnonzero(_matching(space, wrong, space.points)[1]) if len(wrong) else wrong)

@@ -1,1 +1,0 @@
-"""A chosen clustering as plain arrays that label any row."""

@@ -1,1 +1,0 @@
-"""The record of a search: its spaces, its distinct candidates, and how jobs add to them."""

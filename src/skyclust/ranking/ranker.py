@@ -1,0 +1,104 @@
+"""The learned ranker: three models of boosted trees as plain arrays, and what they say of a pool."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from skyclust.base.arrays import Bools, Floats, Ints
+from skyclust.base.kernels import kernel
+from skyclust.base.threads import parallel_map
+from skyclust.columns.preparation import Sample
+from skyclust.ranking.features import Traits, candidate_traits
+from skyclust.ranking.filters import telling_candidates
+from skyclust.search.pool import Judgement, Pool
+
+MODELS = Path(__file__).with_name("models")
+
+
+@kernel
+def _add_trees(inputs: Floats, roots: Ints, traits: Ints, values: Floats, children: Ints, out: Floats) -> None:
+    """All rows descend a tree in step, so the processor never waits on one row's branches."""
+    nodes, rows = np.empty(out.size, np.int64), np.empty(out.size, np.int64)
+    for root in roots:
+        for i in range(out.size):
+            nodes[i], rows[i] = root, i
+        n_descending = out.size if traits[root] >= 0 else 0
+        while n_descending:
+            kept = 0
+            for place in range(n_descending):
+                i = np.uint64(rows[place])
+                node = np.uint64(nodes[i])
+                nodes[i] = children[node] + (inputs[np.uint32(traits[node]), i] > values[node])
+                rows[np.uint64(kept)] = i
+                kept += traits[np.uint64(nodes[i])] >= 0
+            n_descending = kept
+        for i in range(out.size):
+            out[i] += values[np.uint64(nodes[i])]
+
+
+@dataclass(frozen=True)
+class Forest:
+    """A node tests `traits[node]` against `values[node]`, and its two children are adjacent.
+
+    A leaf has trait -1 and holds its output in `values`.
+    """
+
+    names: np.ndarray
+    roots: Ints
+    traits: Ints
+    values: Floats
+    children: Ints
+
+    def predict(self, traits: dict[str, Floats]) -> Floats:
+        inputs = np.array([traits[name] for name in self.names], np.float32)
+        out = np.zeros(inputs.shape[1])
+        _add_trees(inputs, self.roots, self.traits, self.values, self.children, out)
+        return out
+
+    def save(self, path: Path) -> None:
+        np.savez_compressed(path, **{field.name: getattr(self, field.name) for field in fields(self)})
+
+
+def read_forest(path: Path) -> Forest:
+    with np.load(path) as arrays:
+        return Forest(**arrays)
+
+
+@cache
+def shipped_forest(name: str) -> Forest:
+    return read_forest(MODELS / f"{name}.npz")
+
+
+MODEL_NAMES = ("merit", "exactness", "presence")
+_WITNESSES = 5
+_ENOUGH_EVIDENCE = 0.34
+
+Forests = Callable[[str], Forest]
+
+
+def judge(traits: Traits, telling: Bools, forests: Forests = shipped_forest) -> Judgement:
+    merit, exactness, presence = parallel_map(lambda name: forests(name).predict(traits), MODEL_NAMES)
+    return Judgement(merit, exactness, presence, telling)
+
+
+def judged(pool: Pool, sample: Sample | None, forests: Forests = shipped_forest) -> Pool:
+    """Without the sample, no candidate is known to restate a category."""
+    return replace(pool, judgement=judge(candidate_traits(pool), telling_candidates(pool, sample), forests))
+
+
+def evidence_of_structure(judgement: Judgement) -> float:
+    presence: Floats = np.where(judgement.telling, judgement.presence, 0.0)
+    return float(np.sort(presence)[-_WITNESSES:].mean())
+
+
+def chance_of_structure(judgement: Judgement) -> float:
+    """A smooth form of the verdict, one half at its threshold."""
+    odds = (max(evidence_of_structure(judgement), 1e-3) / _ENOUGH_EVIDENCE) ** 4
+    return odds / (1 + odds)
+
+
+def has_structure(judgement: Judgement) -> bool:
+    return chance_of_structure(judgement) > 0.5

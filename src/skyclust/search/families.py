@@ -1,0 +1,206 @@
+"""The runs that the default strategy makes of each family in one space."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from skyclust.algorithms.communities import leiden, merge_pieces, spectral
+from skyclust.algorithms.density import dbscan, hdbscan
+from skyclust.algorithms.hierarchies import attach_noise, cut, genie
+from skyclust.algorithms.kmeans import kmeans, kmedoids, seed_rows
+from skyclust.algorithms.linkage import linkage
+from skyclust.algorithms.mixture import gaussian_mixtures
+from skyclust.algorithms.modes import climb_to_peaks, density_peaks
+from skyclust.base.arrays import Floats, Ints
+from skyclust.base.hashing import generator
+from skyclust.base.labels import renumber
+from skyclust.base.threads import once
+from skyclust.geometry.centres import cluster_means
+from skyclust.geometry.neighbours import nearest
+from skyclust.geometry.space import Space
+from skyclust.search.pool import Labelings
+
+MOST_CLUSTERS = 40
+GRAPH_NEIGHBOURS = 10
+# Families that fit centres or need all pairs learn from this many rows, and then label the rest.
+_FITTED_ROWS = 1500
+_MIXTURE_DIMENSIONS = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to try in one space."""
+
+    counts: tuple[int, ...]
+    """Numbers of clusters that every family tries."""
+    most: int
+    """Up to this number, a family adds the counts at which its own structure shows a gap."""
+    seed: int
+
+    def with_gaps(self, space: Space, strengths: Floats, n_gaps: int = 2) -> list[int]:
+        """`strengths[k - 2]` is what going to k clusters gains. A sharp fall after k speaks for k."""
+        strengths = np.maximum(strengths[: self.most], 1e-12)
+        falls = np.argsort(strengths[1:] / strengths[:-1], kind="stable") + 2
+        added = [int(count) for count in falls if count not in self.counts and count > 8][:n_gaps]
+        return [count for count in sorted({*self.counts, *added}) if count <= space.n_rows // 2]
+
+
+def _smallest_cluster(space: Space) -> int:
+    return int(np.clip(space.n_rows // 100, 2, 20))
+
+
+@once
+def _ward_cuts(space: Space, plan: Plan) -> tuple[list[int], Ints]:
+    head = space.head(max(_FITTED_ROWS, 4 * max(plan.counts)))
+    tree = linkage(head, "ward")
+    counts = plan.with_gaps(head, tree.heights[::-1], n_gaps=3)
+    return counts, cut(tree, counts)
+
+
+@once
+def _kmeans_runs(space: Space, plan: Plan) -> Ints:
+    """The better of a start from Ward's clusters and one from k-means++."""
+    counts, cuts = _ward_cuts(space, plan)
+    head = space.head(cuts.shape[1])
+    seeds = head.points[seed_rows(head, counts[-1], generator(plan.seed, "kmeans"))]
+    runs = []
+    for count, ward in zip(counts, cuts, strict=True):
+        starts = cluster_means(head.points, ward, count), seeds[:count]
+        labels = min((kmeans(head, centres, rounds=30) for centres in starts), key=lambda run: run[1])[0]
+        if head is not space:
+            labels = kmeans(space, cluster_means(head.points, labels, count), rounds=10)[0]
+        runs.append(labels)
+    return renumber(np.array(runs))
+
+
+def _kmeans(space: Space, plan: Plan) -> Labelings:
+    return (({}, labels) for labels in _kmeans_runs(space, plan))
+
+
+def _ward(space: Space, plan: Plan) -> Labelings:
+    _, cuts = _ward_cuts(space, plan)
+    return (({}, labels[space.nearest_in_head(len(labels))]) for labels in cuts)
+
+
+def _average(space: Space, plan: Plan) -> Labelings:
+    head = space.head(_FITTED_ROWS)
+    tree = linkage(head, "average")
+    for labels in cut(tree, plan.with_gaps(head, tree.heights[::-1]), _smallest_cluster(head)):
+        yield {}, attach_noise(space, labels[space.nearest_in_head(head.n_rows)])
+
+
+def _mixtures(space: Space, plan: Plan) -> Labelings:
+    initial = _kmeans_runs(space, plan)[:, :_FITTED_ROWS]
+    components = space.components(_MIXTURE_DIMENSIONS)
+    counts, flat = initial.max(axis=1) + 1, space.n_columns <= 3
+    varying = space.points[:, np.ptp(space.points, axis=0) > 0]
+    variants = [("full", components, False), ("tied", components, False)]
+    variants += [("spherical", varying, False), ("full", components, True)] if flat else []
+    variants += [] if flat else [("diagonal", varying, False)]
+    for covariance, points, background in variants[: 1 if space.n_columns == 1 else None]:
+        # Many components in many dimensions cost the most, and seldom differ from k-means.
+        starts = initial[counts <= max(MOST_CLUSTERS if flat and not background else 10, counts.min())]
+        floor = 1e-4 if flat else 3e-3
+        for labels in gaussian_mixtures(points, starts, covariance, floor=floor, background=background):
+            yield {"covariance": covariance} | ({"background": True} if background else {}), labels
+
+
+def _spectral(space: Space, plan: Plan) -> Labelings:
+    values, vectors = space.spectrum(GRAPH_NEIGHBOURS, max(MOST_CLUSTERS, *plan.counts) + 2)
+    for count in plan.with_gaps(space, 1 / (values[1:] + 1e-4)):
+        yield {"n_neighbours": GRAPH_NEIGHBOURS}, spectral(vectors, count)
+
+
+def _leiden(space: Space, plan: Plan) -> Labelings:
+    for resolution in (0.05, 0.15, 0.4, 1.0):
+        yield {"resolution": resolution}, leiden(space.graph(GRAPH_NEIGHBOURS), resolution, plan.seed)
+
+
+def _merged_pieces(space: Space, plan: Plan) -> Labelings:
+    graph = space.graph(GRAPH_NEIGHBOURS)
+    pieces = leiden(graph, float(np.clip(space.n_rows / 60, 2, 12)), plan.seed)
+    counts = [count for count in plan.counts if count <= pieces.max() + 1]
+    for power in (0.5, 1.0) if pieces.max() < 500 else ():
+        for labels in cut(merge_pieces(graph, pieces, power), counts):
+            yield {"power": power}, labels[pieces]
+
+
+def _genie(space: Space, plan: Plan) -> Labelings:
+    for threshold in (0.2, 0.5):
+        for labels in cut(genie(space, threshold), [count for count in plan.counts if count <= space.n_rows // 2]):
+            yield {"gini_threshold": threshold}, labels
+
+
+def _single(space: Space, plan: Plan) -> Labelings:
+    tree = space.single_linkage(0)
+    for labels in cut(tree, plan.with_gaps(space, tree.heights[::-1]), max(3, _smallest_cluster(space) // 2)):
+        yield {}, attach_noise(space, labels)
+
+
+def _modes(space: Space, plan: Plan) -> Labelings:
+    for n_neighbours in (10, 30):
+        peaks = density_peaks(space, n_neighbours)
+        for count in plan.with_gaps(space, peaks.prominence[1:]):
+            if count <= len(peaks.rows):
+                yield {"n_neighbours": n_neighbours}, attach_noise(space, climb_to_peaks(peaks, count))
+
+
+def _hdbscan(space: Space, plan: Plan) -> Labelings:
+    sizes = sorted({max(5, int(share * space.n_rows)) for share in (0.005, 0.015, 0.04, 0.1)})
+    for n_neighbours in (4, 15):
+        for size in sizes:
+            for leaves in (False, True):
+                labels = hdbscan(space, size, n_neighbours, leaves)
+                parameters = {"min_cluster_size": size, "min_samples": n_neighbours, "leaves": leaves}
+                yield parameters, labels
+                yield parameters | {"noise_attached": True}, attach_noise(space, labels)
+
+
+def _dbscan(space: Space, plan: Plan) -> Labelings:
+    for n_neighbours in (4, 15):
+        cores = np.maximum(space.core_distances(n_neighbours), space.resolution())
+        for radius in np.unique(np.quantile(cores, [0.3, 0.5, 0.65, 0.75, 0.82, 0.88, 0.93, 0.97])):
+            labels = renumber(dbscan(space, radius, n_neighbours)[None], max(5, _smallest_cluster(space)))[0]
+            yield {"eps": float(radius), "min_samples": n_neighbours + 1}, labels
+
+
+def _density_levels(space: Space, plan: Plan) -> Labelings:
+    """Split dense from sparse rows where the two differ most, for groups told apart by a step in density."""
+    sparseness, rows = space.sparseness(30), space.neighbours(30).rows
+    level = sparseness.mean()
+    for _ in range(10):
+        is_sparse = sparseness > level
+        if is_sparse.all() or not is_sparse.any():
+            return
+        level = (sparseness[is_sparse].mean() + sparseness[~is_sparse].mean()) / 2
+    for _ in range(5):
+        is_sparse = is_sparse[rows].mean(axis=1) > 0.5
+    yield {}, is_sparse.astype(np.int32)
+
+
+def _kmedoids(space: Space, plan: Plan) -> Labelings:
+    head = space.head(_FITTED_ROWS)
+    distances = head.distances(slice(None), slice(None))
+    counts = [count for count in plan.counts if count <= head.n_rows // 2]
+    seeds = seed_rows(head, max(counts, default=1), generator(plan.seed, "kmedoids"))
+    for count in counts:
+        yield {}, nearest(head.points[kmedoids(distances, seeds[:count])], space.points).rows[:, 0]
+
+
+FAMILIES: dict[str, Callable[..., Labelings]] = {
+    "kmeans": _kmeans,
+    "spectral": _spectral,
+    "mixture": _mixtures,
+    "modes": _modes,
+    "ward": _ward,
+    "merged_leiden": _merged_pieces,
+    "hdbscan": _hdbscan,
+    "genie": _genie,
+    "single": _single,
+    "average": _average,
+    "leiden": _leiden,
+    "dbscan": _dbscan,
+    "density_levels": _density_levels,
+    "kmedoids": _kmedoids,
+}

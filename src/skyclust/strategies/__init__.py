@@ -1,1 +1,0 @@
-"""Searches, each a thin composition of spaces, algorithms and indices."""
