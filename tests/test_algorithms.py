@@ -1,11 +1,13 @@
 """Each kernel against the library that it replaces, or a plain version, on ten data sets."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy.cluster import hierarchy
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn import cluster, datasets, manifold, mixture
 from sklearn.metrics import adjusted_rand_score
 
@@ -13,7 +15,7 @@ from skyclust.algorithms.communities import spectral
 from skyclust.algorithms.density import dbscan, hdbscan
 from skyclust.algorithms.hierarchies import cut, genie
 from skyclust.algorithms.kmeans import kmeans, kmedoids, seed_rows
-from skyclust.algorithms.linkage import linkage
+from skyclust.algorithms.linkage import linkage, linkage_of
 from skyclust.algorithms.mixture import gaussian_mixtures
 from skyclust.algorithms.modes import mean_shift
 from skyclust.algorithms.optics import optics_ordering, xi_clusters
@@ -98,11 +100,35 @@ def test_mean_shift(case):
     assert_same(mean_shift(space.head(120), bandwidth), cluster.MeanShift(bandwidth=bandwidth).fit_predict(X))
 
 
-@pytest.mark.parametrize("method", ["ward", "average", "single"])
-def test_linkage(case, method):
+LINKAGES = ["ward", "single", "complete", "average", "weighted", "median", "centroid"]
+
+
+def test_single_linkage_from_the_spanning_tree(case):
     X, space, k = case
-    tree = space.single_linkage(0) if method == "single" else linkage(space, method)
-    assert_same(cut(tree, [k + 3])[0], hierarchy.fcluster(hierarchy.linkage(X, method), k + 3, "maxclust"))
+    assert_same(cut(space.single_linkage(0), [k + 3])[0], hierarchy.fcluster(hierarchy.single(X), k + 3, "maxclust"))
+
+
+@pytest.mark.parametrize("method", LINKAGES)
+def test_linkage(case, method):
+    X, space, _ = case
+    for n in (2, 3, len(X)):
+        tree, expected = linkage(space.head(n), method), hierarchy.linkage(X[:n], method)
+        assert np.array_equal(tree.children, expected[:, :2])
+        assert tree.heights == pytest.approx(expected[:, 2], abs=1e-6)
+        assert np.array_equal(tree.sizes[n:], expected[:, 3])
+
+
+@pytest.mark.parametrize("method", LINKAGES)
+def test_linkage_joins_copies_first_and_works_in_place(method):
+    kinds = np.random.default_rng(0).integers(0, 9, 600)
+    linkage_of(np.ones(3), method)
+    distances = pdist(np.column_stack(np.divmod(kinds, 3)))
+    tracemalloc.start()
+    tree = linkage_of(distances, method)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_same(cut(tree, [9])[0], kinds)
+    assert peak < distances.nbytes / 10
 
 
 @pytest.mark.parametrize("covariance", ["full", "tied", "diagonal", "spherical"])

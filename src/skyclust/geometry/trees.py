@@ -114,8 +114,3 @@ def sorted_edges(tree: SpanningTree) -> tuple[Ints, Floats]:
     """The edges of a spanning tree from the lightest up, and their lengths."""
     order = np.argsort(tree.weights[1:], kind="stable") + 1
     return np.column_stack([tree.parents[order], tree.order[order]]), np.sqrt(tree.weights[order])
-
-
-def from_linkage_matrix(matrix: Floats) -> Dendrogram:
-    sizes = np.concatenate([np.ones(len(matrix) + 1), matrix[:, 3]])
-    return Dendrogram(as_ints(matrix[:, :2]), matrix[:, 2].copy(), as_ints(sizes))
