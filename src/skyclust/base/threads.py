@@ -3,15 +3,16 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
+from numbers import Integral
 from threading import Lock
 from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
 
-from skyclust.base.errors import check_whole_number
+from skyclust.base.errors import InputError
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -26,17 +27,46 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+_blas_lock, _blas_limit, _blas_users = Lock(), ExitStack(), 0
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Most BLAS limits hold for the whole process, so the first call in sets one and the last call out lifts it."""
+    global _blas_users
+    with _blas_lock:
+        if not _blas_users:
+            # threadpoolctl lets only the thread that set a limit lift it, and the first caller may leave early.
+            keeper = _blas_limit.enter_context(ThreadPoolExecutor(1))
+            limit = keeper.submit(_blas().limit, limits=1, user_api="blas").result()
+            _blas_limit.callback(keeper.submit, limit.restore_original_limits)
+        _blas_users += 1
+    try:
+        # Some limits, such as MKL's, hold for one thread.
+        with _blas().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()
+
+
 def count_threads(n_jobs: int | None) -> int:
-    if n_jobs is None or n_jobs == -1:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return check_whole_number("n_jobs", n_jobs, 1)
+    """As in joblib, -1 is every core and -2 all but one."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if n_jobs is None:
+        return cores
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be a whole number of threads, or -1 for all cores, not {n_jobs!r}.")
+    return int(n_jobs if n_jobs > 0 else max(cores + 1 + n_jobs, 1))
 
 
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[None]:
     """Spread `parallel_map` over threads. BLAS keeps to one, so that `n_jobs` changes no rounding."""
     count = count_threads(n_jobs)
-    with _blas().limit(limits=1, user_api="blas"), ThreadPoolExecutor(count) as executor:
+    with _one_blas_thread(), ThreadPoolExecutor(count) as executor:
         token = _executor.set(executor if count > 1 else None)
         try:
             yield
