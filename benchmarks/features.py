@@ -137,11 +137,12 @@ def each_method(folder, tables):
         frame, name = table(*shape)[0], name_of(shape)
         X, path = np.ascontiguousarray(frame), write_csv(frame, folder)
         for option, value, in_scipy in settings if len(X) <= 3000 else settings[:3:2]:
+            exponent = 3 if value == "minkowski" else 2
             peer, theirs = ("3 indices", call(peers.vote, X, **in_scipy)) if len(X) <= 3000 else ("", None)
-            ours = call(skyclust.choose_k, X, exponent=3, **{option: value})
+            ours = call(skyclust.choose_k, X, exponent=exponent, **{option: value})
             print_row(f"26 indices, {value}, {name}", ours, peer, theirs)
             if shape == (3000, 30):
-                ours = command("choose-k", path, f"--{option}", value, "--exponent", 3)
+                ours = command("choose-k", path, f"--{option}", value, "--exponent", exponent)
                 print_row(f"`skyclust choose-k`, {value}, {name}", ours)
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import skyclust
-from skyclust.explanation.relations import relate
+from skyclust.explanation.wording import relate
 from tests.tables import best_ami, blobs
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from skyclust.columns.dates import iso_dates, parse_date
 
 import skyclust
-from skyclust.columns.dates import iso_dates, parse_date
 from skyclust.columns.schema import Usage, fit_schema
 from skyclust.io import delimited, sources, writing
 from skyclust.io.sources import as_source

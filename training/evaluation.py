@@ -3,36 +3,38 @@
 import sys
 import time
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
 
 import skyclust
-from skyclust.api.estimating import estimate
-from skyclust.api.searching import Search, run_search
-from skyclust.api.voting import Voting
 from skyclust.base.threads import threads
-from skyclust.counting.votes import Metric
+from skyclust.counting.estimate import estimate
+from skyclust.counting.votes import Metric, Voting
+from skyclust.exploration.choice import check_selection
+from skyclust.exploration.exploration import search_table
 from skyclust.indices.agreement import adjusted_mutual_information
 from skyclust.indices.registry import INDICES, NBCLUST_INDICES
 from skyclust.io.table import in_memory
-from skyclust.results.choice import check_selection
-from skyclust.results.result import result_of
-from skyclust.search.constraints import Constraints
+from skyclust.search.options import Constraints, SearchOptions
 from skyclust.search.strategies import STRATEGIES
 from skyclust.study.exploration import study_explore
 from skyclust.study.index_comparison import study_choose_k
 from skyclust.study.tables import generated_tables, marked_tables, read_folder
 from training import tables as generators
-from training.folds import CACHE, forests_without
+from training.folds import CACHE, ranker_without
+
+
+def _search(labelled, table=None, **options):
+    ranker = ranker_without(labelled.group, labelled.name)
+    return replace(search_table(in_memory(table or labelled.table), SearchOptions(**options), ranker), n_jobs=1)
 
 
 def _explore(labelled, table=None, most=None, **options):
-    search = Search(forests=forests_without(labelled.group, labelled.name), n_jobs=1, **options)
     with threads(1):
-        run, _ = run_search(in_memory(table or labelled.table), search)
-        return result_of(run, check_selection(max_results=most), ())
+        return skyclust.Result(_search(labelled, table, **options).select(check_selection(max_results=most)))
 
 
 def _amis(truths, labelings):
@@ -64,9 +66,9 @@ def shortlist(labelled):
 
 
 def counting(labelled):
-    search, k = Search(forests=forests_without(labelled.group, labelled.name)), labelled.n_classes
+    k = labelled.n_classes
     with threads(1):
-        choice = estimate(in_memory(labelled.table), search, None, Voting([], Metric(), False, 0))
+        choice = estimate(_search(labelled), None, Voting([], Metric(), False, 0))
     answers = {"estimate": choice.n_clusters} | {f"always {guess}": guess for guess in range(1, 8)}
     indices = [INDICES[name] for name in NBCLUST_INDICES]
     for method in ("kmeans", "ward.D2"):
@@ -115,8 +117,8 @@ def main(folder, parts):
         "counting": lambda: _print_means(counting, classed),
         "refining": lambda: _print_means(refining, classed),
         "fresh": lambda: _print_means(fresh_tables, range(240)),
-        "rivals": lambda: study_explore(capped, CACHE / "rivals", list(STRATEGIES), forests_for=forests_without),
-        "indices": lambda: study_choose_k(marked + generated_tables(0), CACHE / "indices", forests_for=forests_without),
+        "rivals": lambda: study_explore(capped, CACHE / "rivals", list(STRATEGIES), ranker_for=ranker_without),
+        "indices": lambda: study_choose_k(marked + generated_tables(0), CACHE / "indices", ranker_for=ranker_without),
     }
     for part in parts or everything:
         print(f"# {part}", flush=True)

@@ -6,13 +6,12 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from skyclust.base.threads import threads
-from skyclust.columns.preparation import prepare
 from skyclust.indices.agreement import adjusted_mutual_information, adjusted_rand
-from skyclust.io.frames import from_array
+from skyclust.io.sources import as_source
 from skyclust.ranking.features import candidate_traits
 from skyclust.ranking.filters import telling_candidates
-from skyclust.search.default import build_pool, sample_size
-from skyclust.search.request import Request
+from skyclust.search.options import SearchOptions
+from skyclust.search.strategies import prepare_for, search
 from training.corpus import make
 
 
@@ -23,8 +22,8 @@ def cache_path(cache, case):
 def _search(folder, cache, case):
     X, labelings = make(folder, case)
     with threads(1):
-        prepared = prepare(from_array(X), sample_size=sample_size, seed=0)
-        pool = build_pool(Request(prepared.sample)).pool()
+        prepared = prepare_for(as_source(X), SearchOptions())
+        pool = search(prepared, SearchOptions())
         truth = np.array([np.unique(labels, return_inverse=True)[1] for labels in labelings[:, prepared.rows]])
         traits = candidate_traits(pool)
         arrays = {

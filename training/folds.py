@@ -1,9 +1,9 @@
 """The models that never saw a public table's family."""
 
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
-from skyclust.ranking.ranker import read_forest
+from skyclust.ranking.ranker import Ranker
 from training.corpus import Case
 
 CACHE = Path(".cache")
@@ -14,9 +14,9 @@ def fold_folder(fold):
 
 
 @cache
-def fold_forest(fold, model):
-    return read_forest(fold_folder(fold) / f"{model}.npz")
+def fold_ranker(fold):
+    return Ranker(fold_folder(fold))
 
 
-def forests_without(group, name):
-    return partial(fold_forest, Case(group, name, 0).fold)
+def ranker_without(group, name):
+    return fold_ranker(Case(group, name, 0).fold)

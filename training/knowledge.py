@@ -10,23 +10,24 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 
 from skyclust.base.threads import threads
 from skyclust.columns.preparation import prepare
+from skyclust.columns.schema import Usage
 from skyclust.indices.agreement import adjusted_rand
-from skyclust.io.frames import from_array
-from skyclust.search.request import Request
+from skyclust.io.sources import as_source
+from skyclust.search.options import SearchOptions
+from skyclust.search.pool import PoolBuilder
 from skyclust.search.rivals import autocluster, ml2dac
 from skyclust.search.rivals.meta_features import KNOWLEDGE, autocluster_features, ml2dac_features
 from skyclust.search.rivals.trials import Trials
-from skyclust.search.scalings import as_given, standardised
 from training.shapes import flat_table
 from training.tables import measured_table, plain_mixture
 
 _ROWS = 500
 
 
-def _trials(X, labels, scaling):
-    prepared = prepare(from_array(X), sample_size=lambda _: _ROWS, seed=0, robust=False)
+def _trials(X, labels, standardise=False):
+    prepared = prepare(as_source(X), Usage(), 0, lambda _: _ROWS, robust=False)
     truth = labels[None, prepared.rows].astype(np.int32)
-    trials = Trials(Request(prepared.sample), "stored", scaling(prepared.sample))
+    trials = Trials(PoolBuilder(prepared.sample), SearchOptions(), standardise)
     return trials, lambda found: float(adjusted_rand(truth, found[None], noise_apart=False)[0, 0])
 
 
@@ -37,7 +38,7 @@ def _rounded(features):
 def autocluster_entry(seed):
     rng = np.random.default_rng([seed, 1])
     with threads(1):
-        trials, ari = _trials(*(flat_table, measured_table, plain_mixture)[seed % 3](rng), as_given)
+        trials, ari = _trials(*(flat_table, measured_table, plain_mixture)[seed % 3](rng))
         runs = list(autocluster.grid_search(trials, autocluster.FAMILIES))
         scores = np.array([[ari(labels), *values] for _, _, labels, values in runs])
         promising = {}
@@ -64,7 +65,7 @@ def ml2dac_entry(X, labels):
         return runs[-1][0]
 
     with threads(1):
-        trials, ari = _trials(X, labels, standardised)
+        trials, ari = _trials(X, labels, standardise=True)
         ml2dac.optimise(trials, ml2dac.FAMILIES, [], objective)
     ranks = rankdata(np.nan_to_num([[score, *values] for score, _, values in runs], nan=-np.inf), axis=0)
     with np.errstate(invalid="ignore"):

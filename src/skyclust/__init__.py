@@ -4,28 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skyclust.api.choosing_k import choose_k
+    from skyclust.api.choose_k import choose_k
+    from skyclust.api.clustering import Clustering
     from skyclust.api.estimator import SkyClust
-    from skyclust.api.exploring import explore
-    from skyclust.api.scoring import score
+    from skyclust.api.explore import explore
+    from skyclust.api.result import Result, load
+    from skyclust.api.score import score
     from skyclust.base.errors import InputError
     from skyclust.io.sources import read_table
-    from skyclust.results.clustering import Clustering
-    from skyclust.results.result import Result, load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Clustering", "InputError", "Result", "SkyClust", "choose_k", "explore", "load", "read_table", "score"]
 
 # Imported on first use, so that `skyclust --help` need not wait for NumPy and Numba.
 _HOMES = {
-    "choose_k": "api.choosing_k",
+    "choose_k": "api.choose_k",
     "SkyClust": "api.estimator",
-    "explore": "api.exploring",
-    "score": "api.scoring",
+    "explore": "api.explore",
+    "score": "api.score",
     "InputError": "base.errors",
-    "Clustering": "results.clustering",
-    "Result": "results.result",
-    "load": "results.result",
+    "Clustering": "api.clustering",
+    "Result": "api.result",
+    "load": "api.result",
     "read_table": "io.sources",
 }
 

@@ -7,7 +7,7 @@ from skyclust.algorithms.kmeans import kmeans
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.kernels import kernel
 from skyclust.geometry.centres import cluster_means
-from skyclust.geometry.graph import Graph
+from skyclust.geometry.neighbours import Graph
 from skyclust.geometry.projection import unit_rows
 from skyclust.geometry.space import Space
 from skyclust.geometry.trees import Dendrogram, from_edges

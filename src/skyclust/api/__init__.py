@@ -1,1 +1,1 @@
-"""The public functions. Each checks its options and composes the stages."""
+"""The public functions and classes. Each checks its options and composes the stages."""

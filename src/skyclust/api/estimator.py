@@ -1,5 +1,6 @@
 """`SkyClust`."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,13 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skyclust.api.exploring import explore
+from skyclust.api.explore import explore
 from skyclust.base.arrays import Ints
 from skyclust.columns.preparation import MIN_ROWS
 from skyclust.columns.schema import Columns
-from skyclust.search.constraints import ClusterCounts
+from skyclust.exploration.choice import EPSILON, Indices, Reduce, Select, Similarity
+from skyclust.search.additions import Algorithms, GivenLabels
+from skyclust.search.options import ClusterCounts, RandomState
 
 
 class SkyClust(ClusterMixin, BaseEstimator):
@@ -35,27 +38,45 @@ class SkyClust(ClusterMixin, BaseEstimator):
         max_results: int | None = None,
         columns: Columns = None,
         exclude: Columns = None,
+        roles: Mapping[str, str] | None = None,
         min_cluster_size: int | None = None,
         allow_noise: bool = True,
         metric: str = "euclidean",
         time_budget: float | None = None,
         strategy: str = "auto",
-        select: str | None = None,
-        random_state: int | None = 0,
+        strategy_options: Mapping[str, object] | None = None,
+        select: Select | None = None,
+        indices: Indices = None,
+        reduce: Reduce = None,
+        similarity: Similarity | None = None,
+        epsilon: float = EPSILON,
+        algorithms: Algorithms = None,
+        labelings: GivenLabels = None,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
+        on_progress: Callable[[float], None] | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.max_results = max_results
         self.columns = columns
         self.exclude = exclude
+        self.roles = roles
         self.min_cluster_size = min_cluster_size
         self.allow_noise = allow_noise
         self.metric = metric
         self.time_budget = time_budget
         self.strategy = strategy
+        self.strategy_options = strategy_options
         self.select = select
+        self.indices = indices
+        self.reduce = reduce
+        self.similarity = similarity
+        self.epsilon = epsilon
+        self.algorithms = algorithms
+        self.labelings = labelings
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.on_progress = on_progress
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -63,15 +84,17 @@ class SkyClust(ClusterMixin, BaseEstimator):
         return tags
 
     def _checked(self, X: Any, is_fitting: bool) -> Any:
-        if hasattr(X, "columns"):
+        if hasattr(X, "columns") and (is_fitting or self._has_names):
             return validate_data(self, X, reset=is_fitting, skip_check_array=True)
         fewest = MIN_ROWS if is_fitting else 1
         return validate_data(self, X, reset=is_fitting, ensure_all_finite="allow-nan", ensure_min_samples=fewest)
 
     def fit(self, X: Any, y: object = None) -> "SkyClust":
         X = self._checked(X, is_fitting=True)
+        # As in scikit-learn, a model that saw no names matches columns by position.
+        self._has_names = hasattr(X, "columns")
         is_trivial = np.array_equal(self.n_clusters, 1)  # type: ignore[arg-type]
-        self.result_ = None if is_trivial else explore(X, **self.get_params())
+        self.result_ = None if is_trivial else explore(X, **self.get_params(deep=False))
         self.labels_ = np.zeros(len(X), np.int32) if self.result_ is None else self.result_[0].labels
         self.n_clusters_ = int(self.labels_.max()) + 1
         return self

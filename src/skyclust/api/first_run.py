@@ -1,4 +1,4 @@
-"""Compiling every kernel on the first run after an install, so that no later run has to."""
+"""Compiling every kernel on the first run after an install, so that no later run has to, but autoClues for t-SNE."""
 
 import time
 from functools import cache
@@ -7,15 +7,13 @@ import numpy as np
 
 from skyclust.base.kernels import compile_notice, kernel
 from skyclust.base.threads import threads
-from skyclust.columns.preparation import prepare
+from skyclust.exploration.exploration import search_table
 from skyclust.geometry.space import Space
-from skyclust.geometry.tsne import tsne
 from skyclust.indices.agreement import adjusted_mutual_information
 from skyclust.indices.registry import INDICES
 from skyclust.indices.scoring import score_labelings
-from skyclust.io.frames import from_array
-from skyclust.search import auto, paper
-from skyclust.search.request import Request
+from skyclust.io.sources import as_source
+from skyclust.search.options import SearchOptions
 
 
 @kernel
@@ -27,14 +25,11 @@ def _use_every_kernel() -> None:
     rng = np.random.default_rng(0)
     X = rng.normal(size=(160, 4)) + 6 * rng.integers(0, 2, (160, 1))
     X[0, 0] = np.nan
-    request = Request(prepare(from_array(X), sample_size=lambda _: len(X), seed=0).sample)
-    pool = auto.search(request).pool
-    paper.search(request)
-    space, labels = pool.spaces[pool.main_space], pool.labels[:4]
+    pool = search_table(as_source(X), SearchOptions("paper")).pool
+    space, labels = pool.main.geometry, pool.labels[:4]
     score_labelings(space, labels, [index for index in INDICES.values() if not index.needs_neighbours])
     adjusted_mutual_information(labels, labels)
     Space(rng.normal(size=(4, 100))).condensed_distances()
-    tsne(Space(space.points[:10]), rng)
 
 
 @cache

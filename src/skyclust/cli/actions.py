@@ -8,6 +8,7 @@ import click
 import numpy as np
 
 import skyclust
+from skyclust.api.result import Result
 from skyclust.base.errors import InputError
 from skyclust.base.phrases import counted
 from skyclust.cli import outputs, summaries
@@ -15,8 +16,7 @@ from skyclust.cli.options import typed_words
 from skyclust.cli.terminal import progress, say, say_json
 from skyclust.io.table import Source
 from skyclust.report.pages import write_page
-from skyclust.results.presentation import Commands
-from skyclust.results.result import Result
+from skyclust.report.shortlist import Commands
 
 _READING = ("delimiter", "encoding", "decimal", "date_order", "sheet")
 
@@ -86,6 +86,8 @@ def refine(result: str, table: str, out: str | None, no_rows: bool, as_json: boo
 
 
 def choose_k(table: str, out: str | None, no_rows: bool, as_json: bool, **given: Any) -> None:
+    if no_rows and not out:
+        raise InputError("--no-rows applies to the report, so it needs --out.")
     source = _open(table, given)
     paths = [Path(out) / name for name in (outputs.labels_name(table), outputs.REPORT)] if out else []
     outputs.check_targets(paths, table)

@@ -14,8 +14,8 @@ from skyclust.base.files import check_not_input, make_folder, replacing
 from skyclust.io.sources import file_format
 from skyclust.io.table import Source
 from skyclust.io.writing import write_csv, write_parquet
+from skyclust.persistence.container import MANIFEST
 from skyclust.report.pages import SIGNATURE
-from skyclust.results.container import MANIFEST
 
 REPORT, RESULT = "report.html", "result.skyclust"
 Writer = Callable[[Path], object]

@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from skyclust.api.searching import check_seed
 from skyclust.cli.terminal import progress, say, say_json, say_table
+from skyclust.search.options import check_seed
 from skyclust.search.strategies import STRATEGIES
 from skyclust.study.exploration import study_explore
 from skyclust.study.index_comparison import study_choose_k
 from skyclust.study.running import Row, grouped
 from skyclust.study.tables import Labelled, generated_tables, marked_tables, read_folder
-
-_LEADERS = 5
 
 
 def _setup(given: dict[str, Any], kind: str, only: list[str] | None) -> tuple[list[Labelled], Path, dict[str, Any]]:
@@ -52,7 +50,7 @@ def choose_k(generated: bool | None, baselines: bool, as_json: bool, **given: An
 
     shown = [
         dict(zip(("definitions", "group", "distance"), where, strict=True))
-        | {"best mean ranks": ", ".join(map(entry, own[:_LEADERS])), "last": entry(own[-1])}
+        | {"best mean ranks": ", ".join(map(entry, own[:5])), "last": entry(own[-1])}
         for where, own in grouped(ranks, "definitions", "group", "distance").items()
     ]
     _finish(ranks, shown, out, as_json)

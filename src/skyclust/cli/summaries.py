@@ -1,17 +1,18 @@
 """Results as lines for a terminal, and as JSON documents."""
 
+from dataclasses import asdict
 from typing import Any
 
+from skyclust.api.clustering import Clustering
+from skyclust.api.result import Result
 from skyclust.cli.terminal import say, say_notes, say_table
+from skyclust.counting.answer import CountChoice
 from skyclust.explanation.records import Cluster
+from skyclust.explanation.wording import remarks
 from skyclust.indices.registry import INDICES, LARGER
 from skyclust.indices.scoring import Scores
-from skyclust.results.clustering import Clustering
-from skyclust.results.count_choice import CountChoice
-from skyclust.results.records import as_document
-from skyclust.results.result import Result
-from skyclust.results.wording import remarks
 
+# What fits on a line, and on a screen.
 _MOST_SIZES, _MOST_CLUSTERS = 6, 12
 
 
@@ -42,16 +43,19 @@ def print_result(result: Result) -> None:
 
 def _cluster_document(cluster: Cluster) -> dict[str, Any]:
     conditions = [_attributes(condition, "column", "operator", "value") for condition in cluster.rule.conditions]
-    document = as_document(cluster)
+    document = asdict(cluster)
     return document | {"rule": document["rule"] | {"text": str(cluster.rule), "conditions": conditions}}
 
 
 def result_document(result: Result) -> dict[str, Any]:
     clusterings = [
         {"number": number}
-        | as_document(one.explanation)
+        | asdict(one.explanation)
         | _attributes(one, "n_clusters", "sizes", "description", "family", "parameters", "scaling", "columns", "scores")
-        | {"separation": as_document(one.explanation.columns), "clusters": list(map(_cluster_document, one.clusters))}
+        | {
+            "separation": list(map(asdict, one.explanation.columns)),
+            "clusters": list(map(_cluster_document, one.clusters)),
+        }
         for number, one in enumerate(result, 1)
     ]
     counts = {"n_rows": len(result[0].labels), "n_candidates": len(result.candidates)}

@@ -1,14 +1,17 @@
-"""From one number per cell to complete numeric features: extremes tamed, blanks filled, levels spread."""
+"""The fitted table encoder: from values to complete features, with extremes tamed and blanks filled."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from skyclust.base.arrays import Bools, Floats, Ints, as_floats, as_ints, ratio
+from skyclust.base.arrays import Bools, Floats, Ints, as_floats, ratio
 from skyclust.base.kernels import kernel
+from skyclust.columns.kind import Column
+from skyclust.columns.schema import Schema
 
-_MOST_DONORS = 256
-_MOST_DONOR_CELLS = 200_000
+# Every row with a blank is compared with every donor, so these bound the cost of labelling.
+_MOST_DONORS, _MOST_DONOR_CELLS = 256, 200_000
 # Limits lie this many times the width of a column's bulk beyond it.
 _FENCE, _WILD = 3.0, 6.0
 _MOST_WILD_VALUES = 3
@@ -41,8 +44,7 @@ def _fill_from_donors(values: Floats, donors: Floats, weights: Floats, is_catego
 class Encoder:
     """Encodes each row from that row alone, so batching changes nothing."""
 
-    n_levels: Ints
-    """Per field; 0 for a number."""
+    schema: Schema
     wild: Floats
     """Two rows of limits. A value outside them is read as a blank."""
     fences: Floats
@@ -50,30 +52,42 @@ class Encoder:
     donors: Floats
     weights: Floats
 
-    @property
+    @cached_property
     def sources(self) -> Ints:
-        """The field that each feature comes from."""
-        return np.repeat(np.arange(len(self.n_levels)), np.maximum(self.n_levels, 1))
+        """The column that each feature comes from."""
+        pairs = zip(self.schema.columns, self.schema.places, strict=True)
+        widths = [column.features(np.zeros((0, place.stop - place.start))).shape[1] for column, place in pairs]
+        return np.repeat(np.arange(len(widths)), widths)
+
+    @cached_property
+    def _transformed(self) -> list[int]:
+        """The columns whose features are not simply their values."""
+        columns = enumerate(self.schema.columns)
+        return [position for position, column in columns if type(column).features is not Column.features]
 
     def is_wild(self, values: Floats) -> Bools:
         return (values < self.wild[0]) | (values > self.wild[1])
 
     def complete(self, values: Floats) -> Floats:
-        """The values with no blank and no extreme, still one column per field."""
+        """The values with no blank and no extreme, still one column per variable."""
         tamed = _tame(values, self.wild, self.fences)
         if len(incomplete := np.flatnonzero(np.isnan(tamed).any(axis=1))):
             rows = as_floats(tamed[incomplete])
-            _fill_from_donors(rows, as_floats(self.donors.T), as_floats(self.weights), self.n_levels > 0)
+            _fill_from_donors(rows, as_floats(self.donors.T), as_floats(self.weights), self.schema.n_levels > 0)
             tamed[incomplete] = rows
         return tamed
 
     def features(self, values: Floats) -> Floats:
-        """Numbers in their own units, and a 0/1 column for each level of a category."""
-        complete, sources = self.complete(values), self.sources
-        if not self.n_levels.any():
+        """Each column's block, side by side."""
+        complete, schema = self.complete(values), self.schema
+        if not self._transformed:
             return complete
-        levels = np.arange(len(sources)) - np.searchsorted(sources, sources)
-        return np.where(self.n_levels[sources] > 0, complete[:, sources] == levels, complete[:, sources])
+        features = np.empty((len(values), len(self.sources)))
+        features[:, ~np.isin(self.sources, self._transformed)] = complete[:, ~np.isin(schema.owners, self._transformed)]
+        for position, start in zip(self._transformed, np.searchsorted(self.sources, self._transformed), strict=True):
+            block = schema.columns[position].features(complete[:, schema.places[position]])
+            features[:, start : start + block.shape[1]] = block
+        return features
 
 
 def _tame(values: Floats, wild: Floats, fences: Floats) -> Floats:
@@ -99,11 +113,12 @@ def _limits(column: Floats) -> tuple[float, float, float, float]:
     return wild[0], wild[1], fences[0], fences[1]
 
 
-def fit_encoder(sample: Floats, n_levels: Ints, tame_extremes: bool) -> Encoder:
+def fit_encoder(schema: Schema, sample: Floats, tame_extremes: bool) -> Encoder:
     """Fit on rows in their content order, so that sums round the same way for any input order."""
+    n_levels = schema.n_levels
     limits = np.tile([[-np.inf], [np.inf]], (2, len(n_levels)))
-    for field in np.flatnonzero(n_levels == 0) if tame_extremes else ():
-        limits[:, field] = _limits(sample[:, field])
+    for place in np.flatnonzero(n_levels == 0) if tame_extremes else ():
+        limits[:, place] = _limits(sample[:, place])
     tamed = _tame(sample, limits[:2], limits[2:])
     known = ~np.isnan(tamed)
     counts = known.sum(axis=0)
@@ -113,4 +128,4 @@ def fit_encoder(sample: Floats, n_levels: Ints, tame_extremes: bool) -> Encoder:
     fullest = np.argsort(-known.sum(axis=1), kind="stable")[:n_donors]
     # A column that is blank in all of those still needs one donor.
     donors = np.union1d(fullest, known.argmax(axis=0)[~known[fullest].any(axis=0)])
-    return Encoder(as_ints(n_levels), limits[:2], limits[2:], tamed[donors], ratio(1.0, spreads, 1.0))
+    return Encoder(schema, limits[:2], limits[2:], tamed[donors], ratio(1.0, spreads, 1.0))

@@ -1,16 +1,95 @@
-"""Which rows a search sees."""
+"""Which rows stand in for a table: a probe to judge its columns by, and the sample that a search sees."""
+
+import math
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints, ratio
+from skyclust.base.arrays import Floats, Hashes, Ints, ratio
+from skyclust.base.hashing import hash_margins
 from skyclust.base.phrases import counted
 from skyclust.columns.encoder import fit_encoder
-from skyclust.columns.ordering import RowOrder
+from skyclust.columns.kinds.date import iso_dates
+from skyclust.columns.ordering import RowOrder, row_order
+from skyclust.columns.schema import Schema, Usage, stack
 from skyclust.geometry.neighbours import nearest
-from skyclust.io.table import Table
+from skyclust.io.cells import each_distinct, level_key, parse_number, plain_numbers, without_unit
+from skyclust.io.numbers import NumberReader
+from skyclust.io.table import MAX_ROWS, Draw, Source, Table, check_limit, concatenate
 
-_PROBED_CELLS = 1_000_000
-_LANDMARKS = 600
+# Profiles from this many rows are right to two digits, and this many cells fit in memory as text.
+_MOST_ROWS, _CELLS = 100_000, 4_000_000
+
+
+@dataclass(frozen=True)
+class _RowHasher:
+    """Hashes what cells mean and not how they are spelt, before any column has a role."""
+
+    names: list[str]
+    decimal: str
+
+    def _numbers(self, batch: Table, name: str) -> Floats:
+        column = batch.columns[name]
+        if isinstance(column, np.ndarray):
+            return column
+        with suppress(ValueError):
+            return plain_numbers(column, self.decimal)
+        numbers = iso_dates(column)
+        others = list(compress(column, np.isnan(numbers).tolist()))
+        numbers[np.isnan(numbers)] = each_distinct(self._meaning, others)
+        return numbers
+
+    def _meaning(self, cell: str) -> float:
+        bare = cell if cell[:1].isalpha() else without_unit([cell])[0]
+        if not math.isnan(number := parse_number(bare, self.decimal)):
+            return number
+        return zlib.crc32(key.encode(errors="replace")) if (key := level_key(cell)) else math.nan
+
+    def __call__(self, batch: Table) -> Hashes:
+        values = stack([self._numbers(batch, name) for name in self.names])
+        return hash_margins(values, np.zeros(len(values), np.uint64), np.zeros(values.shape[1], np.uint64))[0]
+
+
+def take_rows(source: Source, rows: Ints, ends: Ints) -> Table:
+    """The rows with these rising numbers, given the number of rows up to the end of each batch."""
+    parts = np.split(rows, np.searchsorted(rows, ends[:-1]))
+    local = [part - start for part, start in zip(parts, [0, *ends[:-1]], strict=True)]
+    return concatenate(source.map(Table.take, local))
+
+
+def probe_size(n_columns: int, least: int = 8000) -> int:
+    return max(least, min(_MOST_ROWS, _CELLS // max(n_columns, 1)))
+
+
+def draw_probe(source: Source, usage: Usage, seed: int, least: int) -> Table:
+    """The whole table if it is small. Otherwise at least `least` rows, in the order of the input."""
+    first, batches = [], source.read(False)
+    for batch in batches:
+        first.append(batch)
+        size = probe_size(len(usage.names(batch)), least)
+        if sum(part.n_rows for part in first) > size:
+            break
+    else:
+        return concatenate(first)
+    head = next(part for part in first if part.n_rows)
+    names, reader = usage.names(head), NumberReader(head)
+    if not names:
+        return head
+    hashes = source.map(_RowHasher(names, reader.evident_mark() or "."))
+    ends = np.cumsum([len(part) for part in hashes])
+    check_limit("rows", int(ends[-1]), MAX_ROWS)
+    drawn = np.sort(row_order(np.concatenate(hashes), seed).rows[:size])
+    probe = take_rows(source, drawn, ends)
+    note = f"Columns were judged, and cells counted below, on {size:,} random rows of the {ends[-1]:,}."
+    return replace(probe, drawn=Draw(drawn, ends), notes=[*probe.notes, note])
+
+
+# The look for small groups compares this many cells with this many landmarks, which takes about 0.1 s.
+_PROBED_CELLS, _LANDMARKS = 1_000_000, 600
+# Fewer far rows than this are strays, not a group.
 _GROUP_NEIGHBOURS = 6
 
 
@@ -30,13 +109,13 @@ def without_piles(order: RowOrder, table: Table, notes: list[str]) -> Ints:
     return order.rows[order.copy_numbers[order.rows] < limit]
 
 
-def sample_rows(values: Floats, shuffled: Ints, n_levels: Ints, size: int) -> Ints:
+def sample_rows(schema: Schema, values: Floats, shuffled: Ints, size: int) -> Ints:
     """The first `size` shuffled rows, topped up from small, distant groups that they would barely touch."""
     if len(shuffled) <= size:
         return shuffled
     probed = shuffled[: max(2 * size, _PROBED_CELLS // values.shape[1])]
-    points = fit_encoder(values[probed[:size]], n_levels, tame_extremes=False).complete(values[probed])
-    points = points[:, n_levels == 0]
+    points = fit_encoder(schema, values[probed[:size]], tame_extremes=False).complete(values[probed])
+    points = points[:, schema.n_levels == 0]
     if not points.shape[1]:
         return shuffled[:size]
     low, high = np.quantile(points[:size], [0.02, 0.98], axis=0)

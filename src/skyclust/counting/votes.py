@@ -11,6 +11,7 @@ from skyclust.algorithms.hierarchies import cut
 from skyclust.algorithms.kmeans import kmeans, seed_rows
 from skyclust.algorithms.linkage import linkage_of
 from skyclust.base.arrays import Floats, Ints, ratio
+from skyclust.base.errors import InputError
 from skyclust.base.hashing import generator
 from skyclust.base.threads import parallel_map
 from skyclust.geometry.space import Space
@@ -75,6 +76,7 @@ _LINKAGES = {
 }
 METHODS = ("kmeans", *_LINKAGES)
 NBCLUST_METHODS = METHODS[:9]
+# One start of k-means often lands in a poor optimum, which puts a false bend in every index.
 _STARTS = 4
 
 
@@ -104,6 +106,7 @@ def ladder(space: Space, method: str, counts: Sequence[int], seed: int) -> Ints:
     return np.array([_by_first_appearance(labels) for labels in labelings], np.int32)
 
 
+# Each costs a whole ladder, and ten fix the mean to a third of their spread.
 _GAP_REFERENCES = 10
 
 
@@ -180,3 +183,30 @@ def ladder_around(space: Space, method: str, metric: Metric, counts: Sequence[in
             yield Batch(uniform, ladder(uniform, method, rungs, seed))
 
     return Batch(space, labels[is_full], references=references)
+
+
+@dataclass(frozen=True)
+class Voting:
+    indices: Sequence[Index]
+    metric: Metric
+    as_nbclust: bool
+    seed: int
+
+    def tally(self, space: Space, method: str, counts: Sequence[int]) -> Tally:
+        return count_votes(
+            ladder_around(space, method, self.metric, counts, self.seed).under(self.as_nbclust), counts, self.indices
+        )
+
+
+def possible_counts(counts: Sequence[int], space: Space, notes: list[str]) -> list[int]:
+    most = min(space.n_distinct(), space.n_rows - 1)
+    if counts[0] > most:
+        raise InputError(f"n_clusters starts at {counts[0]}, but the table's distinct rows allow at most {most}.")
+    if counts[-1] > most:
+        notes.append(f"The range of k ends at {most}, the most that the table's distinct rows allow.")
+    return [count for count in counts if count <= most]
+
+
+def is_at_edge(k: int, counts: Sequence[int]) -> bool:
+    """Whether a wider range could hold a better answer."""
+    return k > 1 and (k == counts[-1] or k == counts[0] > 2)

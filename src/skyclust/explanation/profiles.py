@@ -8,12 +8,13 @@ import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, as_ints, ratio
 from skyclust.base.labels import cluster_sizes, members_by_cluster
-from skyclust.columns.fields import Field
-from skyclust.explanation.records import Summary
+from skyclust.columns.kind import Summary, Variable
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import entropies, mutual_information
 
+# A column that separates less than these ten will not add the most to another.
 _CONTENDERS = 10
+# The share of the labels' entropy that earns a second column, and a third, its place in a title.
 _WORTH_NAMING = (0.04, 0.15)
 
 
@@ -47,7 +48,6 @@ def leading_columns(codes: Ints, labels: Ints, separations: Floats) -> list[int]
 
 
 _UNIT = re.compile(r"[\s_]*[(\[].*[)\]]$|[\s_](?:[mck]?m|[mk]?g|m?l|m?s|pct|usd|eur)$", re.IGNORECASE)
-_NOTABLE = 0.4
 
 
 def plain_names(names: Sequence[str]) -> dict[str, str]:
@@ -57,59 +57,13 @@ def plain_names(names: Sequence[str]) -> dict[str, str]:
     return {name: words if uses[words] == 1 else name for name, words in plain.items()}
 
 
-def _level_shares(field: Field, values: Floats) -> Floats:
-    known = values[~np.isnan(values)].astype(int)
-    return ratio(np.bincount(known, minlength=field.n_levels or 2), len(known))
-
-
-def _category_summaries(field: Field, everyone: Floats, groups: Sequence[Floats]) -> list[Summary]:
-    overall, summaries = _level_shares(field, everyone), []
-    for shares in (_level_shares(field, values) for values in groups):
-        top = int(shares.argmax())
-        by_level = {field.text(code): share for code, share in enumerate(shares.tolist()) if share}
-        text = f"{shares[top]:.0%} {field.text(top)}" if by_level else "blank"
-        summaries.append(Summary(text, float(shares[top] - overall[top]), shares=by_level))
-    return summaries
-
-
-def _number_summary(field: Field, values: Floats, mean: float, spread: float) -> Summary:
-    known = np.sort(values[~np.isnan(values)])
-    if not len(known):
-        return Summary("blank", 0.0)
-    low, median, high = np.interp(np.array([0.25, 0.5, 0.75]) * (len(known) - 1), np.arange(len(known)), known).tolist()
-    digits = 1 - int(np.floor(np.log10(spread or abs(median) or 1.0)))
-    shown = [
-        field.text(round(value, 0 if field.kind == "date" and spread > 2 else digits)) for value in (median, low, high)
-    ]
-    contrast = (low + 2 * median + high) / 4 - mean
-    text = shown[0] if shown[1] == shown[2] else "{} ({} to {})".format(*shown)
-    return Summary(text, contrast / spread if spread else 0.0, float(known.mean()), (low, median, high))
-
-
-def summaries(field: Field, everyone: Floats, groups: Sequence[Floats], mean: float, spread: float) -> list[Summary]:
-    if field.kind in ("category", "boolean"):
-        return _category_summaries(field, everyone, groups)
-    return [_number_summary(field, values, float(mean), float(spread)) for values in groups]
-
-
-def _trait(field: Field, words: str, summary: Summary) -> tuple[float, str]:
-    """How much a column marks a cluster, and how to say so."""
-    if summary.shares:
-        level = max(summary.shares, key=summary.shares.__getitem__)
-        return 2 * summary.contrast * (summary.shares[level] >= 0.7), f"{words} {level}"
-    low, middle, high = ("early", "middle", "late") if field.kind == "date" else ("low", "medium", "high")
-    size = abs(summary.contrast)
-    word = middle if size < _NOTABLE else high if summary.contrast > 0 else low
-    return min(size, 2.0), f"{'very ' if size > 1.75 else ''}{word} {words}"
-
-
 def cluster_names(
-    fields: Sequence[Field], weights: Floats, profiles: Sequence[dict[str, Summary]], words: dict[str, str]
+    variables: Sequence[Variable], weights: Floats, profiles: Sequence[dict[str, Summary]], words: dict[str, str]
 ) -> list[str]:
     """Two marking traits each; a third, and then the number, where names would clash."""
     ranked = []
     for profile in profiles:
-        traits = [_trait(field, words[field.name], profile[field.name]) for field in fields]
+        traits = [one.trait(words[one.name], profile[one.name]) for one in variables]
         order = np.argsort(
             [-(size + 0.1) * weight for (size, _), weight in zip(traits, weights, strict=True)], kind="stable"
         )
@@ -120,10 +74,7 @@ def cluster_names(
     return [f"{name} ({number})" if uses[name] > 1 else name for number, name in enumerate(names)]
 
 
-_SHOWN = 3
-
-
-def example_rows(space: Space, labels: Ints) -> list[tuple[Ints, Ints]]:
+def example_rows(space: Space, labels: Ints, most: int = 3) -> list[tuple[Ints, Ints]]:
     """Per cluster, the rows nearest to its centre among their own, and those most among other clusters."""
     nearby = space.neighbours(15).rows
     strangers = (labels[nearby] != labels[:, None]).mean(axis=1)
@@ -132,6 +83,6 @@ def example_rows(space: Space, labels: Ints) -> list[tuple[Ints, Ints]]:
         members = members[np.unique(space.first_copies()[members], return_index=True)[1]]
         radii = np.linalg.norm(space.points[members] - np.median(space.points[members], axis=0), axis=1)
         ranked = members[np.lexsort((radii, strangers[members]))]
-        count = min(_SHOWN, (len(ranked) + 1) // 2)
-        examples.append((ranked[:count], ranked[count:][::-1][:_SHOWN]))
+        count = min(most, (len(ranked) + 1) // 2)
+        examples.append((ranked[:count], ranked[count:][::-1][:most]))
     return examples

@@ -5,41 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
-from skyclust.columns.fields import Field
-from skyclust.explanation.records import Condition, Rule
+from skyclust.columns.kind import Condition, Variable
+from skyclust.columns.kinds.number import THRESHOLDS
+from skyclust.explanation.records import Rule
 
-_THRESHOLDS = 32
-_OUTLINED = 41
+# Enough to keep a rule from each of a few columns in play.
 _BEAM = 6
+# More are no longer taken in at a glance.
 _MOST_CONDITIONS = 3
+# In F1.
 _WORTH_A_CONDITION = 0.015
 
 Conditions = tuple[Condition, ...]
-
-
-def _roundest(low: float, high: float) -> float:
-    """The number with the fewest digits from `low` up to, but not at, `high`; as central as those allow."""
-    coarsest = -int(np.ceil(np.log10(max(abs(low), abs(high)))))
-    rounded = (round(value, digits) for digits in range(coarsest, coarsest + 17) for value in ((low + high) / 2, low))
-    return next((value for value in rounded if low <= value < high), low)
-
-
-def _conditions(field: Field, values: Floats, labels: Ints) -> list[Condition]:
-    if field.kind in ("category", "boolean"):
-        codes = [float(code) for code in range(len(field.levels) or 2)]
-        sets: list[tuple[float, ...]] = [(code,) for code in codes]
-        sets += [tuple(other for other in codes if other != code) for code in codes if 3 <= len(codes) <= 4]
-        return [Condition(field, "in", levels) for levels in sets]
-    known = np.flatnonzero(~np.isnan(values))
-    order = known[np.argsort(values[known], kind="stable")]
-    ordered, owners = values[order], labels[order]
-    # Besides even steps, cut where each of the larger clusters starts and ends.
-    firsts, lasts = (np.unique(side, return_index=True)[1][:_OUTLINED] for side in (owners, owners[::-1]))
-    steps = np.arange(1, _THRESHOLDS) * len(order) // _THRESHOLDS
-    places = np.concatenate([steps, firsts, len(order) - lasts])
-    above = np.unique(np.searchsorted(ordered, ordered[places[places < len(order)]]))
-    cuts = [_roundest(float(ordered[place - 1]), float(ordered[place])) for place in above[above > 0]]
-    return [Condition(field, operator, (cut,)) for cut in cuts for operator in ("<=", ">")]
 
 
 def _best_conjunction(holds: Floats, is_member: Floats) -> list[int]:
@@ -54,16 +31,16 @@ def _best_conjunction(holds: Floats, is_member: Floats) -> list[int]:
             break
         # The best few of each block of conditions keep the beam from filling with one column's thresholds.
         leaders = np.argsort(-scores, axis=None, kind="stable")
-        blocks = leaders % len(holds) // _THRESHOLDS * 2 + leaders % 2
+        blocks = leaders % len(holds) // THRESHOLDS * 2 + leaders % 2
         leaders = leaders[np.sort(np.unique(blocks, return_index=True)[1])][:_BEAM]
         beam = [[*beam[leader // len(holds)], int(leader % len(holds))] for leader in leaders]
         best, best_score = beam[0], float(scores.max())
     return best
 
 
-def find_conditions(fields: Sequence[Field], values: Floats, labels: Ints) -> list[Conditions]:
+def find_conditions(variables: Sequence[Variable], values: Floats, labels: Ints) -> list[Conditions]:
     pairs = [
-        (c, column) for field, column in zip(fields, values.T, strict=True) for c in _conditions(field, column, labels)
+        (c, column) for one, column in zip(variables, values.T, strict=True) for c in one.conditions(column, labels)
     ]
     if not pairs:
         return [()] * (labels.max() + 1)

@@ -14,9 +14,12 @@ from skyclust.indices.agreement import contingency
 from skyclust.search.families import FAMILIES, Plan
 from skyclust.search.pool import Recipe
 
+# Their mean is right to about 0.05, a quarter of the step between two words.
 _RESAMPLES = 8
+# Beyond these, refits would take longer than the search did.
 _MOST_ROWS, _MANY_CLUSTERS = 3000, 100
 _STAND_INS = ("kmeans", "single", "genie", "merged_leiden", "mixture")
+# Well into "stable", so no other method need be tried.
 _GOOD_ENOUGH = 0.93
 _DEPEND_ON_ROWS = ("min_cluster_size", "eps", "repaired", "n_clusters")
 
@@ -76,8 +79,8 @@ def stability_word(jaccard: float, is_mere_cut: bool) -> str:
     return "stable" if jaccard >= 0.85 else "uncertain" if jaccard >= 0.65 else "unstable"
 
 
+# The share of a cluster's neighbour links that must cross for it to touch another.
 _TOUCHING = 0.02
-_MOST_COMPARED = 100
 
 
 def _is_cut_through(points: Floats, is_own: Bools) -> bool:
@@ -94,7 +97,7 @@ def _is_cut_through(points: Floats, is_own: Bools) -> bool:
 def without_valley(space: Space, labels: Ints) -> Bools:
     """For each cluster, whether it runs into its closest neighbour with no dip in density between them."""
     rows, points, found = space.neighbours(10).rows, space.components(10), np.zeros(labels.max() + 1, dtype=bool)
-    labels = largest_only(labels, _MOST_COMPARED)
+    labels = largest_only(labels, _MANY_CLUSTERS)
     links = contingency(np.repeat(labels, rows.shape[1]), labels[rows].ravel())[:-1, :-1]
     links = np.pad(links, ((0, 0), (0, len(links) - links.shape[1])))
     across = (links + links.T) * (1 - np.eye(len(links)))

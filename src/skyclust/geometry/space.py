@@ -8,8 +8,7 @@ from skyclust.base.arrays import Bools, Floats, Ints, as_floats, blocks
 from skyclust.base.hashing import hash_rows
 from skyclust.base.threads import once, parallel_map
 from skyclust.geometry.distances import as_columns, distances_by_products, distances_to
-from skyclust.geometry.graph import Graph, Spectrum, neighbour_graph, smoothest_modes
-from skyclust.geometry.neighbours import Neighbours, nearest
+from skyclust.geometry.neighbours import Graph, Neighbours, Spectrum, nearest, neighbour_graph, smoothest_modes
 from skyclust.geometry.projection import principal_axes
 from skyclust.geometry.trees import Dendrogram, SpanningTree, from_edges, sorted_edges, spanning_tree
 

@@ -1,11 +1,16 @@
-"""Indices built on each row's nearest neighbour inside and outside its cluster."""
+"""Indices built on neighbours: each row's nearest inside and outside its cluster, and DBCV's spanning trees."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, blocks, ratio
-from skyclust.base.threads import parallel_map
+from skyclust.base.arrays import Floats, Ints, blocks, ratio
+from skyclust.base.kernels import kernel, summing_kernel
+from skyclust.base.threads import once, parallel_map
+from skyclust.geometry.distances import as_columns, squared_to_point
 from skyclust.geometry.space import Space
-from skyclust.indices.batch import Batch, each_labeling
+from skyclust.geometry.trees import spanning_tree
+from skyclust.indices.batch import SMALLEST, Batch, each_labeling, fold_distances
 
 _FLAT_DENSITY = 1e-12
 
@@ -83,4 +88,93 @@ def viasckde(batch: Batch) -> Floats:
             weights = np.where(span > _FLAT_DENSITY, ratio(density - lowest, span), 1 / sizes[labels])
             a, b = inside[labeling], outside[labeling]
             values[labeling] = (weights * ratio(b - a, np.maximum(a, b)))[batch.kept[labeling]].mean()
+    return values
+
+
+class _Interior(NamedTuple):
+    floors: Floats
+    """The squared core distance of each member inside the cluster's tree, and infinity for its leaves."""
+    sparseness: float
+
+
+@summing_kernel
+def _fill_cores(points: Floats, columns: Floats, cores: Floats) -> None:
+    n, d = points.shape
+    base, power = np.empty(n, np.float64), np.empty(n, np.float64)
+    bits, scratch = base.view(np.uint64), np.empty(1, np.uint64)
+    for i in range(n):
+        squared_to_point(columns, n, points[i], base)
+        # Taking one from the bits sends zeros to the top, and a minimum of integers vectorises.
+        smallest = np.uint64(2**64 - 1)
+        for j in range(n):
+            smallest = min(smallest, bits[j] - np.uint64(1))
+        scratch[0] = smallest + np.uint64(1)
+        nearest = scratch.view(np.float64)[0]
+        # Terms are taken relative to the nearest neighbour's, so that s^-d cannot leave the float range.
+        for j in range(n):
+            base[j] = power[j] = nearest / base[j] if base[j] > 0.0 else 0.0
+        bit = 1
+        while 2 * bit <= d:
+            bit *= 2
+        while bit > 1:
+            bit //= 2
+            odd = (d & bit) != 0
+            for j in range(n):
+                value = power[j] * power[j] * (base[j] if odd else 1.0)
+                power[j] = value if value > 1e-100 else 0.0
+        total = 0.0
+        for j in range(n):
+            total += power[j]
+        cores[i] = nearest * (total / (n - 1)) ** (-1.0 / d) if nearest > 0.0 else 0.0
+
+
+@kernel
+def _keep_interior(rows: Ints, parents: Ints, weights: Floats, cores: Floats) -> float:
+    """Make the cores of the tree's leaves infinite. Returns the heaviest inner edge, or else the heaviest."""
+    n = cores.size
+    degrees = np.zeros(n, np.int64)
+    for edge in range(1, n):
+        degrees[rows[edge]] += 1
+        degrees[parents[edge]] += 1
+    heaviest = heaviest_inner = -1.0
+    for edge in range(1, n):
+        heaviest = max(heaviest, weights[edge])
+        if min(degrees[rows[edge]], degrees[parents[edge]]) >= 2:
+            heaviest_inner = max(heaviest_inner, weights[edge])
+    for row in range(n):
+        cores[row] = cores[row] if degrees[row] >= min(2, n - 1) else np.inf
+    return heaviest_inner if heaviest_inner >= 0.0 else heaviest
+
+
+@once
+def _interior(space: Space, members: bytes) -> _Interior:
+    """The costly half of DBCV. It is kept with the space, since the labelings of a search share clusters."""
+    points = space.points[np.frombuffer(members, np.int64)]
+    cores = np.empty(len(points))
+    _fill_cores(points, as_columns(points), cores)
+    return _Interior(cores, _keep_interior(*spanning_tree(points, cores), cores))
+
+
+def dbcv(batch: Batch) -> Floats:
+    """How far the sparsest place inside each cluster stays under its gap to the others (Moulavi et al., 2014).
+
+    In [-1, 1], larger is better, O(n^2) per labeling. It follows its authors' MATLAB code: squared
+    distances, and spanning trees whose ties go to the earliest row, so the order of rows matters.
+    `hdbscan.validity_index` is a different index. Undefined for a cluster of one row.
+    """
+    defined = [labeling for labeling, sizes in enumerate(batch.sizes) if sizes.min() > 1]
+    floors = np.full(batch.labels.shape, np.inf)
+
+    def sparseness_of(labeling: int) -> list[float]:
+        found = [_interior(batch.space, members.tobytes()) for members in batch.members(labeling)]
+        floors[labeling, np.concatenate(batch.members(labeling))] = np.concatenate([f.floors for f in found])
+        return [interior.sparseness for interior in found]
+
+    all_sparseness = parallel_map(sparseness_of, defined)
+    reach = np.maximum(fold_distances(batch.space, batch.labels, SMALLEST, np.sqrt(floors)).other ** 2, floors)
+    values = np.full(len(batch), np.nan)
+    for labeling, sparseness in zip(defined, all_sparseness, strict=True):
+        gaps = batch.per_cluster(np.minimum, labeling, reach[labeling])
+        validity = ratio(gaps - sparseness, np.maximum(gaps, sparseness))
+        values[labeling] = batch.sizes[labeling] @ validity / batch.n_kept[labeling]
     return values

@@ -7,7 +7,6 @@ from typing import Any, SupportsIndex
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import check_choice
 from skyclust.indices import (
-    dbcv,
     matrices,
     neighbours,
     pairwise,
@@ -75,7 +74,7 @@ _BY_CENTRES = [
 ]
 _BY_ROWS = [
     Index("silhouette", pairwise.silhouette, LARGER),
-    Index("dbcv", dbcv.dbcv, LARGER, _SINGLETON),
+    Index("dbcv", neighbours.dbcv, LARGER, _SINGLETON),
     Index("dsi", separability.dsi, LARGER, _SINGLETON),
     Index("cdr", neighbours.cdr, SMALLER, _SINGLETON),
     Index("viasckde", neighbours.viasckde, LARGER, _SINGLETON),

@@ -1,4 +1,4 @@
-"""What the text of a cell means: a blank, a number, yes or no, or a category."""
+"""What the text of a cell means: a blank, a number or a category."""
 
 import math
 import re
@@ -25,8 +25,6 @@ _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _WITH_UNIT = re.compile(r"([^\sa-zA-Z]*\d) ?((?:°|[^\W\d_])[\w/²³]{0,5})")
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _MINUS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
-_TRUTH = dict.fromkeys(["true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui"], 1.0)
-_TRUTH |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non"], 0.0)
 
 
 @cache
@@ -91,10 +89,6 @@ def parse_numbers(cells: Sequence[str], decimal: str) -> Floats:
     with suppress(ValueError):
         return plain_numbers(cells, decimal)
     return each_distinct(lambda cell: parse_number(cell, decimal), cells)
-
-
-def parse_truths(cells: Sequence[str]) -> Floats:
-    return each_distinct(lambda cell: _TRUTH.get(level_key(cell), np.nan), cells)
 
 
 def level_key(cell: str) -> str:

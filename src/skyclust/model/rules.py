@@ -7,12 +7,14 @@ import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.base.labels import members_by_cluster
+from skyclust.base.threads import once
 from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.distances import as_columns, distances_to
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.projection import multiply
 from skyclust.geometry.space import Space
 
+# With fewer, a covariance fits noise.
 _ROWS_PER_DIMENSION = 4
 
 
@@ -61,33 +63,47 @@ def discriminants(points: Floats, labels: Ints) -> Iterator[Discriminant]:
         yield Discriminant(centres, axes / np.sqrt(variances)[:, None, :], offsets)
 
 
+# Odd, and few enough to follow a thin cluster.
 _VOTERS = 7
+# Enough for a confidence in steps of under a tenth.
 _WITNESSES = 15
 # A simpler rule is faster and smoother, so a richer one must do this much better.
 _WORTHWHILE = 0.003
+# In multiples of the distance within which 99% of the searched rows have a neighbour.
 _UNUSUAL_DISTANCE = 2.0
 
 
 @dataclass(frozen=True)
-class Model:
-    """A rule, and the searched rows that are exceptions to it, so that every searched row keeps its label."""
+class Border:
+    """Where clusters end, and the searched rows that are exceptions, so that every searched row keeps its label."""
 
-    space: Space
-    labels: Ints
     discriminant: Discriminant | None
     """Without one, the nearest `n_voters` searched rows vote."""
     n_voters: int
     exceptions: Ints
 
-    def _by_rule(self, points: Floats) -> Ints:
-        if self.discriminant is not None:
-            return self.discriminant.predict(points)
-        return _majority(self.labels[nearest(self.space.points, points, self.n_voters).rows])
+
+@dataclass(frozen=True)
+class Rule:
+    """Labels for any point of a space, from those of the searched points."""
+
+    space: Space
+    labels: Ints
+    known_border: Border | None = None
+
+    @once
+    def border(self) -> Border:
+        """Fitted on first use, since a table that was searched whole needs none."""
+        return self.known_border or _fit_border(self.space, self.labels)
 
     def predict(self, points: Floats) -> Ints:
-        labels = self._by_rule(points)
-        if len(self.exceptions):
-            rows, is_same = _matching(self.space, self.exceptions, points)
+        border = self.border()
+        if border.discriminant is None:
+            labels = _majority(self.labels[nearest(self.space.points, points, border.n_voters).rows])
+        else:
+            labels = border.discriminant.predict(points)
+        if len(border.exceptions):
+            rows, is_same = _matching(self.space, border.exceptions, points)
             labels[is_same] = self.labels[rows[is_same]]
         return labels
 
@@ -117,20 +133,17 @@ def _majority(votes: Ints) -> Ints:
     return votes[np.arange(len(votes)), support.argmax(axis=1)]
 
 
-def fit_model(space: Space, labels: Ints) -> Model:
+def _fit_border(space: Space, labels: Ints) -> Border:
     """Choose the rule that best predicts the labels; for a vote, with each row left out."""
     none = np.empty(0, np.int32)
-    trials = [
-        (Model(space, labels, rule, 0, none), rule.predict(space.points))
-        for rule in discriminants(space.points, labels)
-    ]
+    trials = [(Border(rule, 0, none), rule.predict(space.points)) for rule in discriminants(space.points, labels)]
     for n_voters in (1, _VOTERS):
         left_out = _majority(labels[space.neighbours(n_voters).rows])
-        trials.append((Model(space, labels, None, n_voters, none), left_out))
+        trials.append((Border(None, n_voters, none), left_out))
     # Every cluster counts, however small, or a rule could win by ignoring one.
     weights = np.bincount(labels + 1)[labels + 1] ** -0.5
     accuracy = np.array([np.average(predicted == labels, weights=weights) for _, predicted in trials])
-    model = trials[int(np.argmax(accuracy >= accuracy.max() - _WORTHWHILE))][0]
-    wrong = np.flatnonzero(model._by_rule(space.points) != labels)
+    border = trials[int(np.argmax(accuracy >= accuracy.max() - _WORTHWHILE))][0]
+    wrong = np.flatnonzero(Rule(space, labels, border).predict(space.points) != labels)
     # A row that could be mistaken for an exception must be listed too.
-    return replace(model, exceptions=np.flatnonzero(_matching(space, wrong, space.points)[1]) if len(wrong) else wrong)
+    return replace(border, exceptions=np.flatnonzero(_matching(space, wrong, space.points)[1]) if len(wrong) else wrong)

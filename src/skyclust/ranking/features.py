@@ -1,4 +1,4 @@
-"""Everything that the learned models see of a candidate. No trait depends on units or on row order."""
+"""Everything that the learned models see of a candidate. No feature depends on units or on row order."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ from skyclust.indices.agreement import entropies, mutual_information, normalised
 from skyclust.ranking.graph_features import graph_traits
 from skyclust.ranking.shape_features import explained_variance, shape_traits
 from skyclust.search.pool import Pool, Recipe
+from skyclust.search.spaces import SpaceKind
 
 Traits = dict[str, Floats]
 
@@ -19,12 +20,11 @@ _FAMILIES = (
     *("kmeans", "spectral", "mixture", "modes", "ward", "merged_leiden", "hdbscan", "genie", "single"),
     *("leiden", "dbscan", "density_levels"),
 )
-_SPACES = (
-    *("standardised", "continuous", "unscaled", "ranked", "range-scaled", "cosine", "whitened", "principal"),
-    *("columns", "directions"),
-)
+_SPACES = [kind for kind in SpaceKind if kind not in (SpaceKind.NUMERIC, SpaceKind.PIPELINE)]
 _COMPARED_WITHIN_K = ("cut", "mean_conductance", "gaussian_gain", "tied_gain", "within", "silhouette")
+# Agreement is measured for every candidate, so it sees few rows and few others. The models were fitted to these.
 _AGREEMENT_ROWS, _REFERENCES, _PEERS = 300, 40, 24
+# Small enough to keep all threads busy to the end.
 _CANDIDATES_PER_TASK = 200
 
 
@@ -65,25 +65,25 @@ def _geometry(space: Space) -> dict[str, float]:
     }
 
 
-def _own_space(makers: Sequence[Recipe]) -> str:
+def _own_space(pool: Pool, makers: Sequence[Recipe]) -> str:
     """Unrelated categories would break up the clusters of a candidate that was also found without them."""
-    return "continuous" if any(recipe.space == "continuous" for recipe in makers) else makers[0].space
+    return next((recipe for recipe in makers if pool.kind_of(recipe) == SpaceKind.CONTINUOUS), makers[0]).space
 
 
 def _traits_in_spaces(pool: Pool) -> Traits:
     """Each candidate as seen from its own space, and from the main one."""
-    own_spaces = np.array(list(map(_own_space, pool.makers)))
+    own_spaces = np.array([_own_space(pool, makers) for makers in pool.makers])
     tasks = [("own", name, np.flatnonzero(own_spaces == name)) for name in pool.spaces]
-    tasks.append(("main", pool.main_space, np.setdiff1d(np.arange(len(pool)), tasks[0][2])))
+    tasks.append(("main", pool.main.name, np.setdiff1d(np.arange(len(pool)), tasks[0][2])))
     tasks = [(side, name, all_[b]) for side, name, all_ in tasks for b in blocks(len(all_), _CANDIDATES_PER_TASK)]
 
     def measure(task: tuple[str, str, Ints]) -> dict[str, Floats | float]:
-        space = pool.spaces[task[1]]
+        space = pool.spaces[task[1]].geometry
         return {**_space_traits(space, pool.labels[task[2]]), **_geometry(space)}
 
     traits: Traits = {}
     for (side, name, candidates), measured in zip(tasks, parallel_map(measure, tasks), strict=True):
-        for prefix in ("own", "main") if side == "own" and name == pool.main_space else (side,):
+        for prefix in ("own", "main") if side == "own" and name == pool.main.name else (side,):
             for trait, values in measured.items():
                 traits.setdefault(f"{prefix}_{trait}", np.zeros(len(pool)))[candidates] = values
     return traits
@@ -119,7 +119,7 @@ def _agreement_traits(pool: Pool, counts: Floats) -> Traits:
 
 def _origin_traits(pool: Pool) -> Traits:
     families = [{recipe.family for recipe in makers} for makers in pool.makers]
-    spaces = [{recipe.space.split()[0] for recipe in makers} for makers in pool.makers]
+    spaces = [set(map(pool.kind_of, makers)) for makers in pool.makers]
     covariances = [{recipe.parameters.get("covariance") for recipe in makers} for makers in pool.makers]
     traits = {"n_families": np.array(list(map(len, families)), float)}
     traits["n_spaces"] = np.array(list(map(len, spaces)), float)
@@ -150,9 +150,9 @@ def candidate_traits(pool: Pool) -> Traits:
     traits = _size_traits(pool.labels)
     measured = _traits_in_spaces(pool) | _agreement_traits(pool, traits["n_clusters"])
     traits |= measured | _origin_traits(pool)
-    fixed = tuple(_geometry(pool.spaces[pool.main_space]))
+    fixed = tuple(_geometry(pool.main.geometry))
     traits |= _relative_traits(traits, [name for name in measured if not name.endswith(fixed)])
-    kinds = [name.split()[0] for name in pool.spaces]
+    kinds = [space.kind for space in pool.spaces.values()]
     table = {"n_rows": pool.labels.shape[1], "discrete_share": pool.discrete_share}
-    table |= {"n_column_views": kinds.count("columns"), "n_direction_views": kinds.count("directions")}
+    table |= {"n_column_views": kinds.count(SpaceKind.COLUMNS), "n_direction_views": kinds.count(SpaceKind.DIRECTIONS)}
     return traits | {name: np.full(len(pool), float(value)) for name, value in table.items()}

@@ -10,9 +10,13 @@ from skyclust.columns.preparation import Sample
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import entropies, mutual_information
 from skyclust.search.pool import Pool
+from skyclust.search.spaces import SpaceKind
 
+# A few rows rule out most pairs of a candidate and a category, and more rows settle the rest.
 _SCREENING_ROWS, _ROWS = 200, 1000
+# Of a candidate's entropy. What is left is a few rows at the borders.
 _RESTATED_SHARE = 0.85
+# Finer cells explain any labels.
 _ROWS_PER_CELL = 8
 
 
@@ -39,7 +43,8 @@ def _restates_categories(pool: Pool, sample: Sample) -> Bools:
     screened = np.take_along_axis(shared, leaders, axis=0).sum(axis=0) > 0.6 * entropies(labels[:, :_SCREENING_ROWS])
     categories = set(names)
     is_without = {
-        name: categories.isdisjoint(sample.names[f] for f in p.features) for name, p in pool.projections.items()
+        name: categories.isdisjoint(sample.names[f] for f in space.projection.features)
+        for name, space in pool.spaces.items()
     }
     for pair in np.unique(leaders[:, screened], axis=1).T:
         group = np.flatnonzero(screened & (pair == leaders.T).all(axis=1))
@@ -69,5 +74,5 @@ def _discards_a_group(pool: Pool, space: Space) -> Bools:
 
 def telling_candidates(pool: Pool, sample: Sample | None) -> Bools:
     is_idle = _only_outliers(pool.labels) | (sample is not None and _restates_categories(pool, sample))
-    space = pool.spaces["continuous" if "continuous" in pool.spaces else pool.main_space]
+    space = [*pool.of_kind(SpaceKind.CONTINUOUS), pool.main][0].geometry
     return ~(is_idle | _discards_a_group(pool, space))

@@ -5,11 +5,12 @@ import numpy as np
 from skyclust.algorithms.modes import density_peaks
 from skyclust.base.arrays import Floats, Ints, as_ints
 from skyclust.base.kernels import kernel
-from skyclust.geometry.graph import closeness
+from skyclust.geometry.neighbours import closeness
 from skyclust.geometry.space import Space
 
-_NEIGHBOURS = 10
-_SPECTRUM = 42
+# As in the search, so that its graph and eigenvectors serve again.
+_NEIGHBOURS, _SPECTRUM = 10, 42
+# More than any candidate has clusters.
 _MOST_PEAKS = 100
 
 _CUT_TRAITS = (

@@ -1,21 +1,25 @@
 """The learned ranker: three models of boosted trees as plain arrays, and what they say of a pool."""
 
-from collections.abc import Callable
+import hashlib
 from dataclasses import dataclass, fields, replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from skyclust.base.arrays import Bools, Floats, Ints
+from skyclust.base.arrays import Floats, Ints
 from skyclust.base.kernels import kernel
-from skyclust.base.threads import parallel_map
+from skyclust.base.threads import once, parallel_map
 from skyclust.columns.preparation import Sample
-from skyclust.ranking.features import Traits, candidate_traits
+from skyclust.ranking.features import candidate_traits
 from skyclust.ranking.filters import telling_candidates
 from skyclust.search.pool import Judgement, Pool
 
 MODELS = Path(__file__).with_name("models")
+MODEL_NAMES = ("merit", "exactness", "presence")
+# One lucky candidate is no evidence.
+_WITNESSES = 5
+# Set out of fold, so that generated single populations pass about once in 200 times.
+_ENOUGH_EVIDENCE = 0.34
 
 
 @kernel
@@ -62,31 +66,35 @@ class Forest:
         np.savez_compressed(path, **{field.name: getattr(self, field.name) for field in fields(self)})
 
 
-def read_forest(path: Path) -> Forest:
+def _read_forest(path: Path) -> Forest:
     with np.load(path) as arrays:
         return Forest(**arrays)
 
 
-@cache
-def shipped_forest(name: str) -> Forest:
-    return read_forest(MODELS / f"{name}.npz")
+@dataclass(frozen=True)
+class Ranker:
+    """The models in one folder. A study takes another folder, to measure out of fold."""
+
+    folder: Path = MODELS
+
+    @once
+    def _forests(self) -> list[Forest]:
+        return [_read_forest(self.folder / f"{name}.npz") for name in MODEL_NAMES]
+
+    @once
+    def version(self) -> str:
+        """A digest of the models, which cannot be forgotten when they change."""
+        return hashlib.sha256(b"".join(forest.values.tobytes() for forest in self._forests())).hexdigest()[:12]
+
+    def judged(self, pool: Pool, sample: Sample | None) -> Pool:
+        """Without the sample, no candidate is known to restate a category."""
+        features = candidate_traits(pool)
+        merit, exactness, presence = parallel_map(lambda forest: forest.predict(features), self._forests())
+        judgement = Judgement(merit, exactness, presence, telling_candidates(pool, sample))
+        return replace(pool, judgement=judgement, ranker_version=self.version())
 
 
-MODEL_NAMES = ("merit", "exactness", "presence")
-_WITNESSES = 5
-_ENOUGH_EVIDENCE = 0.34
-
-Forests = Callable[[str], Forest]
-
-
-def judge(traits: Traits, telling: Bools, forests: Forests = shipped_forest) -> Judgement:
-    merit, exactness, presence = parallel_map(lambda name: forests(name).predict(traits), MODEL_NAMES)
-    return Judgement(merit, exactness, presence, telling)
-
-
-def judged(pool: Pool, sample: Sample | None, forests: Forests = shipped_forest) -> Pool:
-    """Without the sample, no candidate is known to restate a category."""
-    return replace(pool, judgement=judge(candidate_traits(pool), telling_candidates(pool, sample), forests))
+SHIPPED = Ranker()
 
 
 def evidence_of_structure(judgement: Judgement) -> float:

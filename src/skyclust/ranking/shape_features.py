@@ -9,6 +9,7 @@ from skyclust.geometry.space import Space
 from skyclust.indices.registry import INDICES
 from skyclust.indices.scoring import score_labelings
 
+# Every candidate pays for these, and the models were fitted to them.
 _DIMENSIONS = 6
 _ROWS, _SILHOUETTE_ROWS = 1200, 384
 _SHAPE_TRAITS = (

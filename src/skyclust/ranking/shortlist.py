@@ -1,5 +1,7 @@
 """From judgements to a belief about which clustering is wanted, and the few that cover that belief."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints
@@ -7,16 +9,22 @@ from skyclust.indices.agreement import adjusted_rand, normalised_mutual_informat
 from skyclust.search.pool import Judgement
 from skyclust.selection import cover
 
-_CONTENDERS = 250
-_ROWS = 500
+# All pairs of contenders are compared, and candidates further down hold no belief to speak of.
+_CONTENDERS, _ROWS = 250, 500
+# Turns merits into a belief: a candidate this far behind is e times less likely to be the one.
 _TEMPERATURE = 0.13
 # When in doubt the models hedge with many small clusters, which AMI forgives and people do not.
 _COST_OF_CLUSTERS = 0.06
+# The expected gain in similarity that is worth reading one more result.
 _PRICE = 0.004
+# Agreements at which two clusterings look alike: with as many clusters, with any number, and to the last rows.
 _SAME_GROUPS, _NEAR_COPY, _SAME = 0.75, 0.9, 0.97
 STRAY_SHARE = 0.02
+"""Less noise than this is a few rows that an algorithm dropped, and no finding."""
 LAST_RESORT = 3.0
 """What puts a candidate behind all others."""
+# Dislike outweighs liking, and rules out what is as alike as a clustering with its borders moved.
+_PULL, _PUSH = 0.5, 1.5
 
 
 def standing(judgement: Judgement) -> Floats:
@@ -49,3 +57,16 @@ def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None)
 
     # Squaring gives little credit for a mere resemblance.
     return contenders[cover(belief / belief.sum(), similarity**2, is_open, near_copies, len(given), most, _PRICE)]
+
+
+def preference(labels: Ints, liked: Sequence[int], disliked: Sequence[int]) -> Floats:
+    """What the user's likes and dislikes add to each candidate's merit."""
+
+    def likeness(candidates: Sequence[int]) -> Floats:
+        if not candidates:
+            return np.zeros(len(labels))
+        own = labels[list(candidates)]
+        return np.maximum(normalised_mutual_information(own, labels), adjusted_rand(own, labels)).max(axis=0)
+
+    disliking = likeness(disliked)
+    return _PULL * likeness(liked) - _PUSH * disliking**2 - LAST_RESORT * (disliking > _SAME_GROUPS)

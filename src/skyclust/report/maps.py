@@ -7,13 +7,18 @@ import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, ratio
 from skyclust.explanation.records import Explanation
+from skyclust.exploration.exploration import Exploration, Partition
 from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.projection import principal_axes
 from skyclust.geometry.space import Space
 from skyclust.report.pages import COLOURS, NOISE_COLOUR
 
+MAPPED_ROWS = 3000
+"""More points only hide each other."""
+# With fewer rows, a discriminant plane would show any labels as separate.
 _ROWS_PER_DIMENSION, _MOST_DIMENSIONS = 12, 24
+# Enough to tell a good plane from a poor one.
 _ROWS_TESTED = 500
 
 
@@ -42,6 +47,7 @@ def map_of(space: Space, labels: Ints) -> Floats:
     return max((plane for plane in planes if plane.shape[1] == 2), key=agreement)
 
 
+# A cell with fewer rows would give one of them away.
 _GRID, _FEWEST_IN_CELL = 20, 3
 
 
@@ -76,6 +82,24 @@ class Map(NamedTuple):
     labels: Ints
     axes: tuple[str, str] | None
     """The two columns, if the map shows them as they are."""
+
+
+def map_of_partition(exploration: Exploration, partition: Partition) -> Map:
+    pool, rows, described = exploration.pool, exploration.table.rows, exploration.described()
+    space, labels = (
+        pool.spaces[partition.recipe.space] if exploration.has_structure else pool.main,
+        partition.labels[rows],
+    )
+    positions = {one.name: place for place, one in enumerate(described.schema.variables) if one.role == "number"}
+    columns = described.schema.in_table_order(space.projection.columns)
+    if len(space.projection.features) == 2 == len(columns) and set(columns) <= set(positions):
+        points = described.at(rows)[:, [positions[name] for name in columns]]
+        # A blank or an extreme value has no place on plain axes. The search saw another value there.
+        both = np.hstack([points, space.geometry.points])
+        both -= both.mean(axis=0)
+        if not np.isnan(points).any() and np.linalg.matrix_rank(ratio(both, np.ptp(both, axis=0)), rtol=1e-6) <= 2:
+            return Map(points, labels, (columns[0], columns[1]))
+    return Map(map_of(space.geometry, labels), labels, None)
 
 
 def map_figure(explanation: Explanation, shown: Map) -> "Figure":

@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_choice
-from skyclust.columns.given_labels import read_labels
+from skyclust.columns.labels import read_labels
+from skyclust.columns.preparation import Searched
 from skyclust.geometry.space import Space
 from skyclust.search.catalogue import run_algorithm
 from skyclust.search.families import FAMILIES, MOST_CLUSTERS, Plan
-from skyclust.search.pool import Job, Labelings
+from skyclust.search.options import SearchOptions
+from skyclust.search.pool import Labelings
 
 Algorithms = Iterable[Any] | None
 GivenLabels = Mapping[str, ArrayLike] | Iterable[ArrayLike] | None
@@ -44,29 +46,36 @@ def _as_found(labels: Ints, _: Space) -> Labelings:
     yield {}, labels
 
 
-def added_jobs(
-    algorithms: Algorithms, labelings: GivenLabels, rows: Ints, n_input_rows: int, seed: int
-) -> Callable[[str], list[Job]]:
-    """Check the additions now, and return their jobs for any space. `rows` are the searched rows."""
-    runs: list[tuple[str, Callable[[Space], Labelings]]] = []
+def _family(algorithm: Any, seed: int) -> tuple[str, Callable[[Space], Labelings]]:
+    if hasattr(algorithm, "fit_predict") and hasattr(algorithm, "get_params") and not isinstance(algorithm, type):
+        return type(algorithm).__name__, partial(_fit_clusterer, algorithm, seed)
+    check_choice("algorithm (give a scikit-learn clusterer, or a name)", algorithm, [*FAMILIES, *_BORROWED])
+    if algorithm in _BORROWED:
+        return algorithm, partial(_borrowed, algorithm, seed)
+    return algorithm, partial(FAMILIES[algorithm], plan=Plan(_COUNTS, MOST_CLUSTERS, seed))
+
+
+def check_algorithms(algorithms: Any) -> tuple[Any, ...]:
     is_one = isinstance(algorithms, str) or hasattr(algorithms, "fit_predict")
-    for algorithm in [algorithms] if is_one else algorithms or ():
-        if hasattr(algorithm, "fit_predict") and hasattr(algorithm, "get_params") and not isinstance(algorithm, type):
-            runs.append((type(algorithm).__name__, partial(_fit_clusterer, algorithm, seed)))
-        elif isinstance(algorithm, str) and algorithm in _BORROWED:
-            runs.append((algorithm, partial(_borrowed, algorithm, seed)))
-        else:
-            check_choice("algorithm (give a scikit-learn clusterer, or a name)", algorithm, [*FAMILIES, *_BORROWED])
-            runs.append((str(algorithm), partial(FAMILIES[str(algorithm)], plan=Plan(_COUNTS, MOST_CLUSTERS, seed))))
-    if labelings is not None and not isinstance(labelings, Mapping):
-        listed = list(labelings)
-        listed = [listed] if listed and np.ndim(listed[0]) == 0 else listed  # type: ignore[list-item]
+    listed = (algorithms,) if is_one else tuple(algorithms or ())
+    for algorithm in listed:
+        _family(algorithm, 0)
+    return listed
+
+
+def check_labelings(labelings: GivenLabels) -> dict[str, Ints]:
+    if not isinstance(labelings, Mapping):
+        listed: list[Any] = [] if labelings is None else list(labelings)
+        listed = [listed] if listed and np.ndim(listed[0]) == 0 else listed
         labelings = {f"given labels {number}": labels for number, labels in enumerate(listed, 1)}
-    for name, given in (labelings or {}).items():
-        labels = read_labels(given)
-        if len(labels) != n_input_rows:
-            raise InputError(f"The labeling {name!r} has {len(labels):,} labels for {n_input_rows:,} rows.")
-        runs.append(
-            (str(name), partial(_as_found, np.unique(labels[rows], return_inverse=True)[1] - (labels[rows].min() < 0)))
-        )
-    return lambda space: [Job(family, space, run) for family, run in runs]
+    return {str(name): read_labels(given) for name, given in labelings.items()}
+
+
+def added_families(options: SearchOptions, searched: Searched) -> list[tuple[str, Callable[[Space], Labelings]]]:
+    runs = [_family(algorithm, options.seed) for algorithm in options.algorithms]
+    for name, labels in options.labelings.items():
+        if len(labels) != len(searched.positions):
+            raise InputError(f"The labeling {name!r} has {len(labels):,} labels for {len(searched.positions):,} rows.")
+        own = labels[searched.rows]
+        runs.append((name, partial(_as_found, np.unique(own, return_inverse=True)[1] - (own.min() < 0))))
+    return runs

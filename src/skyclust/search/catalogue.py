@@ -18,6 +18,7 @@ from skyclust.base.labels import renumber
 from skyclust.base.threads import once
 from skyclust.geometry.space import Space
 
+# A full covariance in more dimensions needs more rows than most clusters have.
 _MIXTURE_DIMENSIONS = 16
 _ordering = once(optics_ordering)
 

@@ -1,4 +1,4 @@
-"""The runs that the default strategy makes of each family in one space."""
+"""The runs that a search makes of each family in one space."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,10 +21,13 @@ from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.space import Space
 from skyclust.search.pool import Labelings
 
+# Without a wish for more, since each further count costs every family a run.
 MOST_CLUSTERS = 40
+# Enough to keep a cluster connected, and few enough to follow a thin one.
 GRAPH_NEIGHBOURS = 10
 # Families that fit centres or need all pairs learn from this many rows, and then label the rest.
 _FITTED_ROWS = 1500
+# EM costs the square of this.
 _MIXTURE_DIMENSIONS = 10
 
 

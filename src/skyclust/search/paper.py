@@ -11,27 +11,22 @@ from skyclust.geometry.space import Space
 from skyclust.indices.registry import INDICES
 from skyclust.indices.scoring import score_labelings
 from skyclust.search.catalogue import run_algorithm
-from skyclust.search.constraints import repair
+from skyclust.search.options import SearchOptions
 from skyclust.search.pool import Job, PoolBuilder
-from skyclust.search.request import Findings, Request
-from skyclust.search.scalings import as_given
+from skyclust.search.spaces import SpaceKind, as_given
 
+# The paper's 30 evaluations for each algorithm.
 PARTICLES, GENERATIONS = 10, 3
 
 
 def sobol_points(first: int, count: int, n_dimensions: int) -> Floats:
-    """Consecutive points of the Sobol sequence in one or two dimensions."""
-    directions = np.full((16, 2), 1 << 15)
-    for bit in range(1, 16):
-        directions[bit] = directions[bit - 1] >> 1
-        directions[bit, 1] ^= directions[bit - 1, 1]
-    numbers = np.arange(first, first + count)
-    gray_bits = ((numbers ^ numbers >> 1)[:, None] >> np.arange(16)) & 1
-    return np.bitwise_xor.reduce(gray_bits[:, :, None] * directions, axis=1)[:, :n_dimensions] / 2**16
+    from scipy.stats.qmc import Sobol
+
+    return Sobol(n_dimensions, scramble=False).fast_forward(first).random(count)
 
 
 class Swarm:
-    """Ask for `inside()` positions, then `tell` their scores."""
+    """A particle swarm with the habits of Optunity 1.1.1. Ask for `inside()` positions, then `tell` their scores."""
 
     def __init__(self, lower: Floats, upper: Floats, rng: np.random.Generator) -> None:
         self._lower, self._upper, self._rng = lower, upper, rng
@@ -54,7 +49,7 @@ class Swarm:
         self._positions = self._positions + self._velocities
 
 
-SPACE = "unscaled"
+# Its indices visit all pairs of rows.
 MAX_ROWS = 50_000
 
 # A range of whole numbers is truncated, so its upper bound is never reached.
@@ -89,26 +84,22 @@ def run_swarms(seed: int, evaluate: Callable[[list[Trial]], Floats]) -> None:
             swarm.tell(scores[[trial.family == family for trial in trials]])
 
 
-def search(request: Request) -> Findings:
-    builder = PoolBuilder(request.sample, request.on_progress)
-    space = builder.add_space(SPACE, as_given(request.sample, unit_length=request.metric == "cosine"))
+def fill(builder: PoolBuilder, options: SearchOptions) -> None:
+    space = builder.add_space(SpaceKind.UNSCALED, as_given(builder.sample, unit_length=options.is_cosine))
 
     def job(trial: Trial) -> Job:
-        def run(_: Space) -> Iterator[tuple[dict[str, Any], Ints]]:
-            yield trial.parameters, run_algorithm(space, trial.family, trial.parameters, request.seed)
+        def run(points: Space) -> Iterator[tuple[dict[str, Any], Ints]]:
+            yield trial.parameters, run_algorithm(points, trial.family, trial.parameters, options.seed)
 
-        return Job(trial.family, SPACE, run)
+        return Job(trial.family, space.name, run)
 
     known: list[float] = []
 
     def evaluate(trials: list[Trial]) -> Floats:
         builder.run([job(trial) for trial in trials], share=1 / GENERATIONS)
-        known.extend(score_labelings(space, builder.pool().labels[len(known) :], [INDICES["dbcv"]])["dbcv"])
+        known.extend(score_labelings(space.geometry, builder.pool().labels[len(known) :], [INDICES["dbcv"]])["dbcv"])
         # Fewer than two clusters make no candidate. Such a trial has no DBCV, and ranks last.
         by_trial = {id(r.parameters): known[n] for n, makers in enumerate(builder.makers) for r in makers}
         return np.array([by_trial.get(id(trial.parameters), -np.inf) for trial in trials])
 
-    run_swarms(request.seed, evaluate)
-    builder.run(request.extra_jobs(SPACE))
-    repair(builder, request.constraints)
-    return Findings(builder.pool())
+    run_swarms(options.seed, evaluate)

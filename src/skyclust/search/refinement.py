@@ -16,7 +16,9 @@ from skyclust.geometry.space import Space
 from skyclust.search.families import FAMILIES, Plan
 from skyclust.search.pool import Job, Labelings, Pool
 
+# Only the largest clusters and closest pairs change a clustering visibly.
 _MOST_EDITS = 6
+# A full covariance in more dimensions needs more rows than most clusters have.
 _MIXTURE_DIMENSIONS = 16
 
 

@@ -1,16 +1,25 @@
-"""Every strategy, with how it wants the table."""
+"""Every strategy, with how it wants the table, and one search by any of them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from skyclust.search import auto, default, paper
-from skyclust.search.request import Findings, Request
+from skyclust.base.errors import InputError, check_choice, check_positive
+from skyclust.columns.preparation import Prepared, prepare
+from skyclust.io.table import Source
+from skyclust.search import default, paper
+from skyclust.search.additions import added_families
+from skyclust.search.options import SearchOptions
+from skyclust.search.pool import Job, Pool, PoolBuilder, repaired_pool
 from skyclust.search.rivals import autoclues, autocluster, automl4clust, joint, ml2dac
+
+METRICS = ("euclidean", "cosine")
+# Measured on two cores: a second searches about 2,000 rows. Under 150, a sample shows too little.
+_ROWS_PER_SECOND, _FEWEST_ROWS = 2000, 150
 
 
 @dataclass(frozen=True)
 class Strategy:
-    search: Callable[[Request], Findings]
+    fill: Callable[[PoolBuilder, SearchOptions], None]
     select: str
     """Its default selection."""
     sample_size: Callable[[int], int]
@@ -21,11 +30,52 @@ class Strategy:
 
 
 STRATEGIES = {
-    "auto": Strategy(auto.search, "coverage", default.sample_size),
-    "paper": Strategy(paper.search, "pruned", lambda _: paper.MAX_ROWS, as_published=True),
-    "autoclues": Strategy(autoclues.search, "mmr", lambda _: 1000, True, ("evaluations",)),
-    "autocluster": Strategy(autocluster.search, "best", lambda _: 2000, True, ("evaluations",)),
-    "automl4clust": Strategy(automl4clust.search, "best", lambda _: 2000, True, ("evaluations", "index", "optimiser")),
-    "ml2dac": Strategy(ml2dac.search, "best", lambda _: 2000, True, ("evaluations", "warm_starts")),
-    "joint": Strategy(joint.search, "top", lambda _: 2000, True, ("evaluations", "size")),
+    "auto": Strategy(default.fill, "coverage", default.sample_size),
+    "paper": Strategy(paper.fill, "pruned", lambda _: paper.MAX_ROWS, as_published=True),
+    "autoclues": Strategy(autoclues.fill, "mmr", lambda _: 1000, True, ("evaluations",)),
+    "autocluster": Strategy(autocluster.fill, "best", lambda _: 2000, True, ("evaluations",)),
+    "automl4clust": Strategy(automl4clust.fill, "best", lambda _: 2000, True, ("evaluations", "index", "optimiser")),
+    "ml2dac": Strategy(ml2dac.fill, "best", lambda _: 2000, True, ("evaluations", "warm_starts")),
+    "joint": Strategy(joint.fill, "top", lambda _: 2000, True, ("evaluations", "size")),
 }
+
+
+def check_options(options: SearchOptions) -> None:
+    check_choice("strategy", options.strategy, STRATEGIES)
+    check_choice("metric", options.metric, METRICS)
+    if options.time_budget is not None:
+        check_positive("time_budget", options.time_budget, "number of seconds")
+        if options.strategy != "auto":
+            raise InputError(
+                f"time_budget needs strategy='auto'. The strategy {options.strategy!r} has a fixed length."
+            )
+    for option in options.strategy_options:
+        check_choice(f"option of the strategy {options.strategy!r}:", option, STRATEGIES[options.strategy].options)
+
+
+def prepare_for(source: Source, options: SearchOptions) -> Prepared:
+    strategy = STRATEGIES[options.strategy]
+
+    def sample_size(n_columns: int) -> int:
+        usual = strategy.sample_size(n_columns)
+        if options.time_budget is None:
+            return usual
+        affordable = int(options.time_budget * _ROWS_PER_SECOND * usual / 2000)
+        return max(_FEWEST_ROWS, min(affordable, usual), min(affordable // 8, 4 * usual))
+
+    robust = not (strategy.as_published or options.is_cosine)
+    return prepare(source, options.usage, options.seed, sample_size, numbers_only=strategy.as_published, robust=robust)
+
+
+def search(
+    table: Prepared,
+    options: SearchOptions,
+    on_progress: Callable[[float], None] = lambda share: None,
+    deadline: float | None = None,
+) -> Pool:
+    added, builder = added_families(options, table), PoolBuilder(table.sample, on_progress)
+    builder.deadline = deadline
+    STRATEGIES[options.strategy].fill(builder, options)
+    builder.deadline = None
+    builder.run([Job(family, next(iter(builder.spaces)), run) for family, run in added])
+    return repaired_pool(builder, options.constraints.for_sample(table.share_searched))

@@ -1,5 +1,6 @@
 """Groups of columns or directions that may each hold a grouping of their own, which all columns together blur."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,9 +15,11 @@ from skyclust.columns.preparation import Sample
 from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.projection import Projection, principal_axes
 from skyclust.geometry.space import Space
-from skyclust.search.scalings import reduced, standardised
+from skyclust.search.spaces import SpaceKind, reduced, standardised
 
+# Eight steps reach waves about one standard deviation long, the finest that clusters make.
 _FREQUENCY_STEP = 0.8
+# A z-score that chance does not reach among 100,000 pairs.
 _SIGNIFICANT = 5.0
 
 
@@ -112,13 +115,15 @@ def dependent_groups(evidence: Floats, threshold: float = _SIGNIFICANT) -> list[
     return [np.flatnonzero(groups == group) for group in range(count)]
 
 
+# A shortlist has five places.
 _MOST_VIEWS = 5
-_MOST_COLUMNS = 500
-_MOST_DIRECTIONS = 48
-_ROWS = 2000
+# Tests of dependence cost the square of the columns or directions, times the rows.
+_MOST_COLUMNS, _MOST_DIRECTIONS, _ROWS = 500, 48, 2000
+# With fewer, some direction looks lumpy by chance.
 _ROWS_PER_DIRECTION = 10
 # n times the lumpiness of a Gaussian column is about 6, and of a direction picked among d, about 6 + 3d.
 _LUMPY_COLUMN = 25.0
+# The share of chance's least variance below which a clump is really narrow.
 _NARROW = 0.75
 
 
@@ -210,3 +215,14 @@ def _named_by_loadings(sample: Sample, projection: Projection) -> Projection:
     shares = ((columns.T @ projection.apply(features) / len(features)) ** 2).sum(axis=1)
     carriers = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares >= 0.15 * shares.max())]
     return replace(projection, columns=tuple(dict.fromkeys(sample.names[f] for f in projection.features[carriers])))
+
+
+def views(sample: Sample, main: Projection, seed: int) -> Iterator[tuple[SpaceKind, Projection]]:
+    continuous = np.flatnonzero(~sample.is_discrete)
+    if len(continuous) < 2 or len(sample.features) < 40:
+        return
+    for view in [] if main.unit_length else column_views(sample, continuous):
+        yield SpaceKind.COLUMNS, view
+    base = replace(main, basis=None) if main.unit_length else standardised(sample, continuous)
+    for view in direction_views(sample, base, seed):
+        yield SpaceKind.DIRECTIONS, view

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from skyclust.api.first_run import compile_once
-from skyclust.api.searching import Search, run_search
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import check_choice
 from skyclust.base.threads import threads
+from skyclust.exploration.choice import check_selection
+from skyclust.exploration.exploration import search_table
 from skyclust.indices.agreement import adjusted_mutual_information, adjusted_rand
 from skyclust.io.table import in_memory
-from skyclust.ranking.ranker import Forests, shipped_forest
-from skyclust.results.choice import check_selection
-from skyclust.results.choosing import choose
+from skyclust.ranking.ranker import SHIPPED, Ranker
+from skyclust.search.options import SearchOptions
 from skyclust.search.strategies import STRATEGIES
 from skyclust.study import plots
 from skyclust.study.running import Piece, Row, grouped, run_pieces, write_rows
@@ -27,7 +27,7 @@ SCENARIOS = {"CU": 0.0, "TS": 0.25, "EQC": 0.5, "QS": 0.75, "CE": 1.0}
 """The weight on the number of results; the rest is on missing the truth."""
 
 _TWO = ("dbcv", "silhouette")
-ForestsFor = Callable[[str, str], Forests]
+RankerFor = Callable[[str, str], Ranker]
 
 
 def _variants(strategy: str) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -57,19 +57,19 @@ def _nearness(truths: Ints, labelings: Ints) -> Row:
     return {"ami": float(ami.max(axis=1).mean()), "ari": float(ari.max(axis=1).mean()), "size": len(labelings)}
 
 
-def _evaluate(forests_for: ForestsFor | None, labelled: Labelled, strategy: str, seed: int) -> list[Row]:
-    forests = forests_for(labelled.group, labelled.name) if forests_for else shipped_forest
+def _evaluate(ranker_for: RankerFor | None, labelled: Labelled, strategy: str, seed: int) -> list[Row]:
+    ranker = ranker_for(labelled.group, labelled.name) if ranker_for else SHIPPED
     compile_once()
     with threads(1):
         started = time.thread_time()
-        run, _ = run_search(in_memory(labelled.table), Search(strategy, seed=seed, forests=forests))
+        found = search_table(in_memory(labelled.table), SearchOptions(strategy, seed=seed), ranker, needs_verdict=False)
         searching, rows = time.thread_time() - started, []
         for method, options in _variants(strategy):
-            labels = np.array([pick.labels for pick in choose(run, check_selection(**options))])
+            labels = np.array([one.labels for one in found.select(check_selection(**options)).partitions])
             rows.append(
                 {"method": method, **_nearness(labelled.truths, labels), "seconds": time.thread_time() - started}
             )
-        angelic = _nearness(labelled.truths[:, run.rows], run.pool.labels)
+        angelic = _nearness(labelled.truths[:, found.table.rows], found.pool.labels)
     return [*rows, {"method": f"{strategy} angelic", **angelic, "seconds": searching}]
 
 
@@ -93,17 +93,17 @@ def study_explore(
     seed: int = 0,
     n_jobs: int | None = None,
     on_progress: Callable[[float], None] = lambda share: None,
-    forests_for: ForestsFor | None = None,
+    ranker_for: RankerFor | None = None,
 ) -> list[Row]:
     """Write results, their summary and the curves to `out`, and return the summary.
 
     Times are processor seconds on one core. A variant's includes the variants of the same search before it,
-    whose scores it reuses. `forests_for` gives the learned models for a group and a table's name.
+    whose scores it reuses. `ranker_for` gives the learned models for a group and a table's name.
     """
     for strategy in strategies:
         check_choice("strategy", strategy, STRATEGIES)
     pieces = [
-        Piece(partial(_evaluate, forests_for), table, (strategy, seed)) for strategy in strategies for table in tables
+        Piece(partial(_evaluate, ranker_for), table, (strategy, seed)) for strategy in strategies for table in tables
     ]
     rows = run_pieces(pieces, out, n_jobs, on_progress)
     _add_costs(rows)

@@ -8,20 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from skyclust.api.estimating import estimate
 from skyclust.api.first_run import compile_once
-from skyclust.api.searching import Search
-from skyclust.api.voting import EXACT_ROWS, Voting
 from skyclust.base.arrays import Floats, ratio
 from skyclust.base.threads import threads
 from skyclust.columns.preparation import encode_all
 from skyclust.columns.schema import Usage
-from skyclust.counting.votes import DISTANCES, NBCLUST_METHODS, Metric, count_votes, ladder_around
+from skyclust.counting.estimate import estimate
+from skyclust.counting.majority import EXACT_ROWS
+from skyclust.counting.votes import DISTANCES, NBCLUST_METHODS, Metric, Voting, count_votes, ladder_around
+from skyclust.exploration.exploration import search_table
 from skyclust.indices.registry import INDICES, NBCLUST_INDICES
 from skyclust.io.table import in_memory
-from skyclust.ranking.ranker import shipped_forest
+from skyclust.ranking.ranker import SHIPPED
+from skyclust.search.options import SearchOptions
 from skyclust.study import plots
-from skyclust.study.exploration import ForestsFor
+from skyclust.study.exploration import RankerFor
 from skyclust.study.running import Piece, Row, grouped, run_pieces, write_rows
 from skyclust.study.tables import Labelled
 
@@ -77,13 +78,12 @@ def _votes(labelled: Labelled, distance: str, seed: int) -> list[Row]:
     return rows
 
 
-def _estimate(forests_for: ForestsFor | None, labelled: Labelled, _: str, seed: int) -> list[Row]:
-    search = Search(seed=seed, forests=forests_for(labelled.group, labelled.name) if forests_for else shipped_forest)
+def _estimate(ranker_for: RankerFor | None, labelled: Labelled, _: str, seed: int) -> list[Row]:
+    ranker = ranker_for(labelled.group, labelled.name) if ranker_for else SHIPPED
     compile_once()
     with threads(1):
-        return [
-            {ESTIMATE: estimate(in_memory(labelled.table), search, None, Voting([], Metric(), False, seed)).n_clusters}
-        ]
+        found = search_table(in_memory(labelled.table), SearchOptions(seed=seed), ranker)
+        return [{ESTIMATE: estimate(found, None, Voting([], Metric(), False, seed)).n_clusters}]
 
 
 def _errors(runs: Sequence[Row], names: Sequence[str]) -> np.ndarray:
@@ -118,11 +118,11 @@ def study_choose_k(
     seed: int = 0,
     n_jobs: int | None = None,
     on_progress: Callable[[float], None] = lambda share: None,
-    forests_for: ForestsFor | None = None,
+    ranker_for: RankerFor | None = None,
 ) -> list[Row]:
     """Write the votes, ranks, tests and plots to `out`, and return the ranks."""
     pieces = [Piece(_votes, table, (distance, seed)) for table in tables for distance in DISTANCES]
-    pieces += [Piece(partial(_estimate, forests_for), table, (ESTIMATE, seed)) for table in tables]
+    pieces += [Piece(partial(_estimate, ranker_for), table, (ESTIMATE, seed)) for table in tables]
     rows = run_pieces(pieces, out, n_jobs, on_progress)
     estimates = {(row["group"], row["table"]): row[ESTIMATE] for row in rows if ESTIMATE in row}
     runs = [

@@ -11,7 +11,7 @@ import numpy as np
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError
 from skyclust.base.hashing import generator
-from skyclust.columns.given_labels import read_labels
+from skyclust.columns.labels import read_labels
 from skyclust.io.frames import from_array
 from skyclust.io.sources import read_table
 from skyclust.io.table import Table

@@ -1,7 +1,6 @@
 """autoClues (Francia, Giovanelli and Golfarelli, 2024): a search over pipelines, judged on a t-SNE map."""
 
 import warnings
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,10 +16,12 @@ from skyclust.geometry.tsne import tsne
 from skyclust.indices.registry import INDICES
 from skyclust.indices.scoring import score_labelings
 from skyclust.search.catalogue import run_algorithm
-from skyclust.search.request import Findings, Request
+from skyclust.search.options import SearchOptions
+from skyclust.search.pool import PoolBuilder
 from skyclust.search.rivals.trials import Optimiser, Trials, quality
-from skyclust.search.scalings import as_given
+from skyclust.search.spaces import SpaceKind
 
+# Each costs a sweep of k-means.
 _SETS_COMPARED = 4
 
 
@@ -78,6 +79,7 @@ def by_pearson(space: Space, threshold: float, seed: int) -> Ints:
     return np.array(max(largest, key=lambda own: _best_silhouette(space, own, seed) if len(largest) > 1 else 0.0))
 
 
+# The published threshold on the silhouette.
 _LEAST_RELEVANCE = 0.5
 _MOST_REMOVED = 0.05
 _SCALINGS = ("unscaled", "standardised", "min-max scaled", "robustly scaled")
@@ -133,21 +135,20 @@ def _cleaned(space: Space, way: str, size: int, seed: int) -> tuple[Space, Space
     return kept, Space(tsne(kept, generator(seed, "t-SNE"))) if kept.n_columns > 2 else kept
 
 
-def search(request: Request) -> Findings:
-    whole = as_given(request.sample, request.metric == "cosine")
-    trials, optimiser, seed = Trials(request, "unscaled", whole), Optimiser(request.seed), request.seed
+def fill(builder: PoolBuilder, options: SearchOptions) -> None:
+    trials, optimiser, seed = Trials(builder, options), Optimiser(options.seed), options.seed
     names: dict[tuple[object, ...], str] = {("unscaled", *range(trials.space.n_columns)): trials.name}
     runs = []
     for _ in range(trials.budget):
         trial = optimiser.ask()
         columns = _columns(trial, trials.space, seed)
         scaling, spreads = _scaled(trial, trials.space.points[:, columns])
-        name = names.setdefault((scaling, *columns.tolist()), f"pipeline {len(names)}")
-        if name not in trials.builder.spaces:
-            carriers = tuple(request.sample.names[column] for column in columns)
-            projection = Projection(scaling, carriers, columns, weights=ratio(1.0, spreads, 1.0))
-            trials.builder.add_space(name, replace(projection, unit_length=whole.unit_length))
-        space = trials.builder.spaces[name]
+        if (pipeline := (scaling, *columns.tolist())) not in names:
+            carriers, weights = tuple(builder.sample.names[column] for column in columns), ratio(1.0, spreads, 1.0)
+            projection = Projection(scaling, carriers, columns, options.is_cosine, weights=weights)
+            names[pipeline] = builder.add_space(SpaceKind.PIPELINE, projection).name
+        name = names[pipeline]
+        space = builder.spaces[name].geometry
         way = trial.suggest_categorical("outliers", ("none", "local outlier factor", "isolation forest"))
         size = 0 if way == "none" else trial.suggest_categorical("size", (50, 100, 200))
         kept, plane = _cleaned(space, way, size, seed)
@@ -164,4 +165,3 @@ def search(request: Request) -> Findings:
     least = _LEAST_RELEVANCE if any(run[3] > _LEAST_RELEVANCE for run in runs) else -1.0
     for family, settings, labels, relevance, name in runs:
         trials.record(family, settings, labels, relevance if relevance > least else np.nan, name)
-    return trials.findings()

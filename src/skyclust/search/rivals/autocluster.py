@@ -9,10 +9,10 @@ from skyclust.base.arrays import Floats, Ints, ratio
 from skyclust.base.hashing import generator
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import contingency
-from skyclust.search.request import Findings, Request
+from skyclust.search.options import SearchOptions
+from skyclust.search.pool import PoolBuilder
 from skyclust.search.rivals.meta_features import autocluster_features, stored_tables
 from skyclust.search.rivals.trials import Settings, Trials, quality
-from skyclust.search.scalings import as_given
 
 INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
 FAMILIES = ("affinity_propagation", "mean_shift", "kmeans", "birch", "dbscan", "agglomerative")
@@ -73,9 +73,9 @@ def majority_vote(winners: Sequence[Ints]) -> Ints:
     return np.where(renamed[0] == renamed[1], renamed[0], first)
 
 
-def search(request: Request) -> Findings:
-    trials = Trials(request, "unscaled", as_given(request.sample, request.metric == "cosine"))
-    promising = nearest_stored(autocluster_features(trials.space, generator(request.seed, "meta-features")))
+def fill(builder: PoolBuilder, options: SearchOptions) -> None:
+    trials = Trials(builder, options)
+    promising = nearest_stored(autocluster_features(trials.space, generator(options.seed, "meta-features")))
     allowed = [[f for f in promising["ari"] if f in promising[index]] or promising["ari"] for index in INDICES]
     runs = list(grid_search(trials, [family for families in allowed for family in families]))
     for family, settings, labels, scores in runs:
@@ -88,4 +88,3 @@ def search(request: Request) -> Findings:
     if len(winners) == len(INDICES):
         # No silhouette exceeds 1, so the vote is the answer.
         trials.record("majority vote", {}, majority_vote(winners), 2.0)
-    return trials.findings()

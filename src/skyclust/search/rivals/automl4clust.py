@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from skyclust.base.errors import check_choice
-from skyclust.search.request import Findings, Request
+from skyclust.search.options import SearchOptions
+from skyclust.search.pool import PoolBuilder
 from skyclust.search.rivals.trials import Optimiser, Trials, quality
-from skyclust.search.scalings import as_given
 
 FAMILIES = ("kmeans", "minibatch_kmeans", "kmedoids", "mixture")
 _INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
@@ -45,11 +45,14 @@ def successive_halving(optimiser: Optimiser, evaluate: Evaluate) -> Iterator[Non
             survivors = [survivors[place] for place in order[:kept]]
 
 
-def search(request: Request) -> Findings:
-    index, kind = str(request.options.get("index", "silhouette")), request.options.get("optimiser", "bayes")
+def fill(builder: PoolBuilder, options: SearchOptions) -> None:
+    index, kind = (
+        str(options.strategy_options.get("index", "silhouette")),
+        options.strategy_options.get("optimiser", "bayes"),
+    )
     check_choice("index for automl4clust", index, _INDICES)
     check_choice("optimiser", kind, _OPTIMISERS)
-    trials = Trials(request, "unscaled", as_given(request.sample, request.metric == "cosine"))
+    trials = Trials(builder, options)
 
     def evaluate(trial: Any, rounds: int) -> float:
         family = trial.suggest_categorical("family", FAMILIES)
@@ -60,7 +63,6 @@ def search(request: Request) -> Findings:
         trials.step()
         return score
 
-    optimiser = Optimiser(request.seed, kind in ("random", "hyperband"))
+    optimiser = Optimiser(options.seed, kind in ("random", "hyperband"))
     steps = (successive_halving if kind in ("hyperband", "bohb") else _one_by_one)(optimiser, evaluate)
     list(islice(steps, trials.budget))
-    return trials.findings()

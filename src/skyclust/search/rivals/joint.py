@@ -7,9 +7,9 @@ import numpy as np
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.errors import check_whole_number
 from skyclust.indices.agreement import adjusted_rand
-from skyclust.search.request import Findings, Request
+from skyclust.search.options import SearchOptions
+from skyclust.search.pool import PoolBuilder
 from skyclust.search.rivals.trials import Optimiser, Settings, Trials, quality
-from skyclust.search.scalings import standardised
 
 
 def interestingness(qualities: Floats, labels: Ints) -> float:
@@ -26,9 +26,9 @@ def _slot(trial: Any, slot: int) -> tuple[str, Settings]:
     return family, {name: trial.suggest_int(f"{name} {slot}", 2, 29)}
 
 
-def search(request: Request) -> Findings:
-    size = check_whole_number("size", request.options.get("size", 5), 1)
-    trials, optimiser = Trials(request, "standardised", standardised(request.sample)), Optimiser(request.seed)
+def fill(builder: PoolBuilder, options: SearchOptions) -> None:
+    size = check_whole_number("size", options.strategy_options.get("size", 5), 1)
+    trials, optimiser = Trials(builder, options, standardise=True), Optimiser(options.seed)
     known: dict[bytes, float] = {}
     sets = []
     for _ in range(trials.budget):
@@ -46,4 +46,3 @@ def search(request: Request) -> Findings:
     for member in max(sets, key=lambda scored: scored[0])[1]:
         own = trials.labels(*member)
         trials.record(*member, own, known[own.tobytes()])
-    return trials.findings()

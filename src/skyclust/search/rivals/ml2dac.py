@@ -8,10 +8,10 @@ import numpy as np
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.errors import check_whole_number
 from skyclust.geometry.space import Space
-from skyclust.search.request import Findings, Request
+from skyclust.search.options import SearchOptions
+from skyclust.search.pool import PoolBuilder
 from skyclust.search.rivals.meta_features import ml2dac_features, stored_tables
 from skyclust.search.rivals.trials import Optimiser, Settings, Trials, quality
-from skyclust.search.scalings import standardised
 
 INDICES = ("calinski_harabasz", "davies_bouldin", "silhouette", "dbcv", "dunn", "coggins_jain", "cop")
 REUSED_FAMILIES = ("kmeans", "minibatch_kmeans", "mixture", "agglomerative", "birch", "dbscan")
@@ -37,7 +37,7 @@ def optimise(
     objective: Callable[[Settings, Ints], float],
 ) -> None:
     """`objective` takes a configuration, with its family, and its labels."""
-    optimiser = Optimiser(trials.request.seed)
+    optimiser = Optimiser(trials.seed)
     for number in range(trials.budget):
         trial = optimiser.ask(warm_starts[number] if number < len(warm_starts) else None)
         family = trial.suggest_categorical("family", families)
@@ -60,13 +60,14 @@ def advice(features: Floats, seed: int) -> tuple[str, list[Settings]]:
     return str(forest.predict(features[None])[0]), nearest["configurations"]
 
 
-def search(request: Request) -> Findings:
-    trials = Trials(request, "standardised", standardised(request.sample))
-    index, configurations = advice(ml2dac_features(request.sample.features), request.seed)
-    warm_starts = configurations[: check_whole_number("warm_starts", request.options.get("warm_starts", 25), 1)]
+def fill(builder: PoolBuilder, options: SearchOptions) -> None:
+    trials = Trials(builder, options, standardise=True)
+    index, configurations = advice(ml2dac_features(builder.sample.features), options.seed)
+    warm_starts = configurations[
+        : check_whole_number("warm_starts", options.strategy_options.get("warm_starts", 25), 1)
+    ]
     families = sorted({configuration["family"] for configuration in warm_starts})
     optimise(trials, families, warm_starts, lambda _, labels: index_value(trials.space, labels, index))
-    return trials.findings()
 
 
 def index_value(space: Space, labels: Ints, index: str) -> float:

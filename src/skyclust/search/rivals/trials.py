@@ -1,21 +1,19 @@
 """What the rivals share: a record of evaluations that becomes a pool, and Optuna as their optimiser."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import check_whole_number, import_extra
-from skyclust.geometry.projection import Projection
 from skyclust.geometry.space import Space
 from skyclust.indices.registry import INDICES
 from skyclust.indices.scoring import score_labelings
 from skyclust.search.catalogue import run_algorithm
-from skyclust.search.constraints import repair
+from skyclust.search.options import SearchOptions
 from skyclust.search.pool import Job, PoolBuilder
-from skyclust.search.request import Findings, Request
+from skyclust.search.spaces import SpaceKind, as_given, common_scale, standardised
 
 Settings = dict[str, Any]
 _WORST = -1e30
@@ -28,18 +26,26 @@ def quality(space: Space, labels: Ints, names: Sequence[str], noise: str = "clus
 
 
 class Trials:
-    def __init__(self, request: Request, name: str, projection: Projection) -> None:
-        self.request, self.builder = request, PoolBuilder(request.sample, request.on_progress)
-        self.budget = check_whole_number("evaluations", request.options.get("evaluations", 100), 1)
-        self.name, self.space = name, self.builder.add_space(name, projection)
-        self._relevance: dict[int, float] = {}
+    """A rival's runs, on the columns as given or standardised. Under the cosine metric, rows have unit length."""
+
+    def __init__(self, builder: PoolBuilder, options: SearchOptions, standardise: bool = False) -> None:
+        self.builder, self.seed, sample = builder, options.seed, builder.sample
+        self.budget = check_whole_number("evaluations", options.strategy_options.get("evaluations", 100), 1)
+        if not standardise:
+            main = builder.add_space(SpaceKind.UNSCALED, as_given(sample, options.is_cosine))
+        elif options.is_cosine:
+            main = builder.add_space(SpaceKind.COSINE, common_scale(sample, unit_length=True))
+        else:
+            main = builder.add_space(SpaceKind.STANDARDISED, standardised(sample))
+        self.name, self.space = main.name, main.geometry
+        builder.relevance = self._relevance = dict[int, float]()
 
     def labels(self, family: str, settings: Settings, space: Space | None = None) -> Ints:
         """A run that fails, as with more clusters than rows, gives one cluster."""
         space = space or self.space
         if settings.get("n_clusters", 1) <= space.n_distinct():
             try:
-                return run_algorithm(space, family, settings, self.request.seed)
+                return run_algorithm(space, family, settings, self.seed)
             except (ValueError, np.linalg.LinAlgError):
                 pass
         return np.zeros(space.n_rows, np.int32)
@@ -52,13 +58,7 @@ class Trials:
                 self._relevance[number] = np.fmax(self._relevance.get(number, np.nan), relevance)
 
     def step(self) -> None:
-        self.request.on_progress(1 / self.budget)
-
-    def findings(self) -> Findings:
-        self.builder.run(self.request.extra_jobs(self.name))
-        repair(self.builder, self.request.constraints)
-        pool = self.builder.pool()
-        return Findings(replace(pool, relevance=np.array([self._relevance.get(n, np.nan) for n in range(len(pool))])))
+        self.builder.on_progress(1 / self.budget)
 
 
 class Optimiser:

@@ -1,0 +1,111 @@
+"""`explore`."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from skyclust.api.first_run import compile_once
+from skyclust.api.result import Result, describe_call
+from skyclust.base.threads import threads
+from skyclust.columns.schema import Columns, check_usage
+from skyclust.exploration.choice import EPSILON, Indices, Reduce, Select, Similarity, check_selection
+from skyclust.exploration.exploration import search_table
+from skyclust.io.sources import TableLike, as_source
+from skyclust.search.additions import Algorithms, GivenLabels, check_algorithms, check_labelings
+from skyclust.search.options import ClusterCounts, RandomState, SearchOptions, check_constraints, check_seed
+from skyclust.search.strategies import STRATEGIES, check_options
+
+
+def explore(
+    table: TableLike,
+    *,
+    max_results: int | None = None,
+    columns: Columns = None,
+    exclude: Columns = None,
+    roles: Mapping[str, str] | None = None,
+    n_clusters: ClusterCounts = None,
+    min_cluster_size: int | None = None,
+    allow_noise: bool = True,
+    metric: str = "euclidean",
+    time_budget: float | None = None,
+    strategy: str = "auto",
+    strategy_options: Mapping[str, object] | None = None,
+    select: Select | None = None,
+    indices: Indices = None,
+    reduce: Reduce = None,
+    similarity: Similarity | None = None,
+    epsilon: float = EPSILON,
+    algorithms: Algorithms = None,
+    labelings: GivenLabels = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+    on_progress: Callable[[float], None] | None = None,
+) -> Result:
+    """Search many clusterings of a table, and return the few that are good and really different.
+
+    Parameters
+    ----------
+    table : path, NumPy array, or pandas, Polars or Dask frame
+    max_results : int, optional
+        5 for "coverage" and 3 for "mmr"; unlimited for "skyline" and "pruned".
+    columns, exclude : list of names or positions, optional
+        The only columns to use, and columns to leave out. Those left out still describe the clusters.
+    roles : dict, optional
+        "number", "category", "boolean" or "date" by column name, in place of what is detected.
+    n_clusters : int, range or (least, most), optional
+    min_cluster_size : int, optional
+        In rows of the whole table.
+    allow_noise : bool
+        Whether a clustering may leave rows out, with the label -1.
+    metric : {"euclidean", "cosine"}
+    time_budget : float, optional
+        Seconds for the default strategy. Results then depend on the machine's speed.
+    strategy : {"auto", "paper", "autoclues", "autocluster", "automl4clust", "ml2dac", "joint"}
+    strategy_options : dict, optional
+        Settings of a rival strategy, such as its number of evaluations.
+    select : {"coverage", "best", "skyline", "pruned", "mmr", "top"} or function, optional
+        A function takes a quality matrix (a row per candidate, larger is better) and a similarity matrix,
+        and returns positions. The default depends on the strategy.
+    indices : list of names or functions, optional
+        What the selections other than "coverage" judge by. A function takes points and labels, and returns
+        a number for which larger is better.
+    reduce : {"mean", "min", "max"} or function, optional
+        How "best" makes one score of several indices.
+    similarity : {"ari", "ami"} or function of two labelings, optional
+    epsilon : float
+        The similarity that members of a "pruned" skyline stay below.
+    algorithms : list of scikit-learn clusterers or family names, optional
+        More sources of candidates.
+    labelings : dict or list of label arrays, optional
+        Your own clusterings, to compete as candidates.
+    random_state : int, or a NumPy RandomState or Generator to draw one from
+    n_jobs : int, optional
+        Threads; all cores by default, and all but one for -2. It changes no result.
+    on_progress : function, optional
+        Called from any thread with each share of the search that is done.
+
+    Returns
+    -------
+    Result
+    """
+    random_state = check_seed(random_state)
+    call = describe_call(explore, dict(locals()))
+    options = SearchOptions(
+        strategy=strategy,
+        usage=check_usage(columns, exclude, roles),
+        constraints=check_constraints(n_clusters, min_cluster_size, allow_noise),
+        seed=random_state,
+        metric=metric,
+        time_budget=time_budget,
+        algorithms=check_algorithms(algorithms),
+        labelings=check_labelings(labelings),
+        strategy_options=dict(strategy_options or {}),
+    )
+    check_options(options)
+    select = select or ("best" if reduce is not None else STRATEGIES[strategy].select)
+    choice = check_selection(select, max_results, indices, reduce, similarity, epsilon)
+    started, source = time.perf_counter(), as_source(table)
+    started += compile_once()
+    with threads(n_jobs):
+        found = search_table(source, options, on_progress=on_progress or (lambda share: None), started=started)
+        return Result(replace(found, calls=(call,), n_jobs=n_jobs).select(choice))

@@ -1,0 +1,159 @@
+"""The shortlist."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, overload
+
+from skyclust.api.clustering import Candidates, Clustering
+from skyclust.base.arrays import Ints
+from skyclust.base.errors import InputError, check_whole_number
+from skyclust.base.files import check_not_input
+from skyclust.base.threads import threads
+from skyclust.explanation.wording import verdict
+from skyclust.exploration.choice import EPSILON, Indices, Reduce, Select, Similarity, check_selection
+from skyclust.exploration.exploration import Exploration
+from skyclust.io.sources import TableLike, as_source
+from skyclust.model.cluster_model import predict
+from skyclust.persistence import schema
+from skyclust.report.pages import inline_frame, shortlist_page, write_page
+from skyclust.report.shortlist import Commands, shortlist_data
+
+_NO_EFFECT = ("self", "table", "n_jobs", "on_progress")
+
+
+def describe_call(function: Callable[..., object], given: dict[str, Any]) -> str:
+    """A call with its seed and every other option that is not at its default."""
+    shown = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        value = given.get(name)
+        is_default = value is parameter.default or (isinstance(value, str | float) and value == parameter.default)
+        if name == "random_state" or (name in given and name not in _NO_EFFECT and not is_default):
+            text = getattr(value, "__name__", None) or repr(value)
+            shown.append(f"{name}={'...' if name == 'labelings' or ' at 0x' in text else text}")
+    return f"{function.__name__}({', '.join(['table'] * (function.__name__ == 'explore') + shown)})"
+
+
+class Result(Sequence[Clustering]):
+    """The shortlist of clusterings, with the recommended one first.
+
+    Attributes
+    ----------
+    has_structure : bool
+        False when nothing speaks for clusters. The shortlist then holds mere segmentations.
+    notes : list of str
+        What was done to the table.
+    candidates : sequence of Candidate
+        The whole pool that the shortlist was chosen from.
+    """
+
+    def __init__(self, exploration: Exploration) -> None:
+        self._exploration = exploration
+        self._clusterings = [Clustering(exploration, position) for position in range(len(exploration.partitions))]
+        self.has_structure, self.notes = exploration.has_structure, list(exploration.table.notes)
+        self.candidates = Candidates(exploration)
+
+    @property
+    def verdict(self) -> str:
+        return verdict(self.has_structure, len(self))
+
+    def __len__(self) -> int:
+        return len(self._clusterings)
+
+    @overload
+    def __getitem__(self, position: int) -> Clustering: ...
+    @overload
+    def __getitem__(self, position: slice) -> list[Clustering]: ...
+    def __getitem__(self, position: int | slice) -> Clustering | list[Clustering]:
+        return self._clusterings[position]
+
+    def __repr__(self) -> str:
+        lines = [f"{number}. {clustering.description}" for number, clustering in enumerate(self, 1)]
+        return "\n".join([f"<Result: {len(self)} of {len(self.candidates):,} clusterings>", *lines])
+
+    def predict(self, table: TableLike) -> Ints:
+        """The labels of a new table under every clustering, one clustering a row."""
+        with threads(self._exploration.n_jobs):
+            return predict([partition.model for partition in self._exploration.partitions], as_source(table))
+
+    def select(
+        self,
+        select: Select,
+        *,
+        max_results: int | None = None,
+        indices: Indices = None,
+        reduce: Reduce = None,
+        similarity: Similarity | None = None,
+        epsilon: float = EPSILON,
+        space: str | None = None,
+        table: TableLike | None = None,
+    ) -> "Result":
+        """Choose again from the same pool, with no new search. The options are those of `explore`.
+
+        A loaded result that searched only a sample needs its `table`, to label the other rows.
+        """
+        call = describe_call(Result.select, dict(locals()))
+        choice = check_selection(select, max_results, indices, reduce, similarity, epsilon, space)
+        with threads(self._exploration.n_jobs):
+            return Result(self._continued(call, table).select(choice))
+
+    def refine(
+        self,
+        like: int | Iterable[int] = (),
+        unlike: int | Iterable[int] = (),
+        *,
+        max_results: int | None = None,
+        table: TableLike | None = None,
+    ) -> "Result":
+        """Search again near some clusterings and away from others. The liked ones lead the new result.
+
+        Parameters
+        ----------
+        like, unlike : int or list of int
+            Positions in this result, from 0.
+        max_results : int, optional
+            5 by default.
+        table : table, optional
+            The table that was explored, which a loaded result needs.
+        """
+        call = describe_call(Result.refine, dict(locals()))
+        choice = check_selection(max_results=max_results)
+        liked, disliked = self._candidates_at("like", like), self._candidates_at("unlike", unlike)
+        with threads(self._exploration.n_jobs):
+            return Result(self._continued(call, table).refine(choice, liked, disliked))
+
+    def _continued(self, call: str, table: TableLike | None) -> Exploration:
+        exploration = replace(self._exploration, calls=(*self._exploration.calls, call))
+        return exploration if table is None else exploration.with_table(as_source(table))
+
+    def _candidates_at(self, option: str, positions: int | Iterable[int]) -> list[int]:
+        listed = list(positions) if isinstance(positions, Iterable) else [positions]
+        for position in listed:
+            if check_whole_number(option, position, 0) >= len(self):
+                raise InputError(f"{option}={position} is past the end: positions run from 0 to {len(self) - 1}.")
+        return list(dict.fromkeys(self._exploration.partitions[position].candidate for position in listed))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result to one file, which holds the searched rows. An earlier file survives a failure."""
+        check_not_input(path, self._exploration.table.path)
+        with threads(self._exploration.n_jobs):
+            schema.write(path, self._exploration)
+
+    def html(self, *, include_rows: bool = True, commands: Commands | None = None) -> str:
+        """The report as text. `commands` replace the Python calls that it shows."""
+        with threads(self._exploration.n_jobs):
+            return shortlist_page(shortlist_data(self._exploration, include_rows, commands))
+
+    def report(self, path: str | os.PathLike[str], *, include_rows: bool = True) -> None:
+        """Write one HTML file that works offline. With `include_rows=False` it holds no row of the table."""
+        check_not_input(path, self._exploration.table.path)
+        write_page(path, self.html(include_rows=include_rows))
+
+    def _repr_html_(self) -> str:
+        return inline_frame(self.html())
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """Open a file written by `Result.save`. Nothing in it is executed."""
+    return Result(schema.read(path))

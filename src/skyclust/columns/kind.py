@@ -1,0 +1,219 @@
+"""What every kind of column can do. A kind is a subclass in a file of `kinds/`, and nothing else lists it."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from skyclust.base.arrays import Bools, Floats, Ints
+from skyclust.io.cells import is_blank, without_unit
+from skyclust.io.numbers import NumberReader
+from skyclust.io.table import Cells, Table, as_text
+
+KINDS: dict[str, type["Column"]] = {}
+"""By the name under which each is saved."""
+MOSTLY = 0.8
+"""The share of its cells that makes a column one of numbers or of dates. Fewer, and the words carry the meaning."""
+# Enough to tell a share to within a few percent, at a cost that does not grow with the table.
+_CELLS_INSPECTED = 300
+
+
+class Declined(Exception):
+    """A column cannot shape clusters. The message is the reason, as in "it is constant"."""
+
+
+class Reader:
+    """One table's cells, by the names that its columns had in the search."""
+
+    def __init__(self, table: Table, decimal: str | None = None, spellings: Mapping[str, str] | None = None) -> None:
+        self.table, self.numerals, self._spellings = table, NumberReader(table, decimal), spellings or {}
+
+    def cells(self, name: str) -> Cells:
+        return self.table.columns[self._spellings.get(name, name)]
+
+    def texts(self, name: str) -> Sequence[str]:
+        return as_text(self.cells(name))
+
+    def numbers(self, name: str) -> Floats:
+        return self.numerals.read(self._spellings.get(name, name))
+
+
+@dataclass
+class Inspection:
+    """One column, as the kinds see it before it has a role."""
+
+    reader: Reader
+    name: str
+    insist: bool = False
+    """Whether the user asked for this column, so that it stays even if it looks like an ID."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_numeric(self) -> bool:
+        return isinstance(self.reader.cells(self.name), np.ndarray)
+
+    @cached_property
+    def spread(self) -> dict[str, int]:
+        """Some of the distinct filled cells of a column of text, each with its count."""
+        counts = Counter(() if self.is_numeric else without_unit(self.reader.texts(self.name)))
+        distinct = sorted(counts)[:: len(counts) // _CELLS_INSPECTED + 1]
+        return {cell: counts[cell] for cell in distinct if not is_blank(cell)}
+
+    def share(self, test: Callable[[str], object]) -> float:
+        """Of the filled cells of text, those that pass."""
+        return sum(count for cell, count in self.spread.items() if test(cell)) / max(sum(self.spread.values()), 1)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of one kind, fitted to a table. It reads each cell as one number per variable."""
+
+    name: str
+
+    role: ClassVar[str]
+    """Its name under `roles=`, and in a saved file."""
+    holds: ClassVar[str]
+    """What its cells are, as in "Read 'sex' as categories"."""
+    precedence: ClassVar[int] = 0
+    """Kinds are asked from the lowest up, and the first that recognises a column gets it."""
+    is_clumped: ClassVar[bool] = False
+    """Whether its values come in clumps from how rows were recorded, however many values there are."""
+
+    def __init_subclass__(cls) -> None:
+        if "role" in vars(cls):
+            KINDS[cls.role] = cls
+
+    @classmethod
+    def recognises(cls, seen: Inspection) -> bool:
+        return False
+
+    @classmethod
+    def fit(cls, seen: Inspection) -> tuple[Self, Floats]:
+        """The fitted column and its values. Raises `Declined`."""
+        column = cls(seen.name)
+        return column, column.read(seen.reader)
+
+    def read(self, reader: Reader) -> Floats:
+        """A value per row, or a row of values if there are several variables. NaN is a blank."""
+        raise NotImplementedError
+
+    @property
+    def variables(self) -> tuple["Variable", ...]:
+        """What explanations speak of."""
+        raise NotImplementedError
+
+    def features(self, values: Floats) -> Floats:
+        """The block that distances are measured on, from values with no blank. It is scaled as a whole."""
+        return values
+
+    def settings(self) -> dict[str, Any]:
+        """What it learned from the table, as it is saved."""
+        return {}
+
+    @classmethod
+    def from_settings(cls, name: str, settings: dict[str, Any]) -> Self:
+        return cls(name)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One column within one cluster, in the column's own unit. Dates are in days since 1970."""
+
+    text: str
+    contrast: float
+    """How far the cluster is above the table, in standard deviations; for a category, in share of its commonest."""
+    mean: float | None = None
+    quartiles: tuple[float, ...] | None = None
+    shares: dict[str, float] | None = None
+
+
+@dataclass(frozen=True)
+class Variable(Column):
+    """A column, or a part of one, with one number per cell. It describes groups of its cells."""
+
+    @property
+    def variables(self) -> tuple["Variable", ...]:
+        return (self,)
+
+    @property
+    def n_levels(self) -> int:
+        """If its values are codes with no order, their count; otherwise 0."""
+        return 0
+
+    def text(self, value: float) -> str:
+        """A value as the user would write it."""
+        raise NotImplementedError
+
+    def plain(self, value: float) -> float | str:
+        """A value as programs get it."""
+        return self.text(value)
+
+    def summaries(self, groups: Sequence[Floats], mean: float, spread: float) -> list[Summary]:
+        """One for each group of values. The first group is the whole table, with this mean and spread."""
+        raise NotImplementedError
+
+    def trait(self, words: str, summary: Summary) -> tuple[float, str]:
+        """How much it marks a cluster, from 0 to 2, and how to say so of a column called `words`."""
+        raise NotImplementedError
+
+    def conditions(self, values: Floats, labels: Ints) -> list["Condition"]:
+        """The tests that a rule for these clusters may choose from."""
+        raise NotImplementedError
+
+    def words(self, condition: "Condition") -> str:
+        verb = "is" if condition.operator == "in" else condition.operator
+        return f"{self.name} {verb} {' or '.join(map(self.text, condition.codes))}"
+
+    def sql(self, condition: "Condition") -> str:
+        """A test that SQLite, DuckDB and PostgreSQL all take. It is not true of NULL."""
+        return f"{sql_name(self.name)} {condition.operator} {sql_value(self.plain(condition.codes[0]))}"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test of one column. A blank cell fails it."""
+
+    variable: Variable
+    operator: str
+    """For a number or a date "<=" or ">", and for a category or yes/no "in" with several codes."""
+    codes: tuple[float, ...]
+
+    @property
+    def column(self) -> str:
+        return self.variable.name
+
+    @property
+    def value(self) -> float | str | list[str]:
+        """A number, a date as text, or for "in" the list of categories."""
+        if self.operator == "in":
+            return [self.variable.text(code) for code in self.codes]
+        return self.variable.plain(self.codes[0])
+
+    @property
+    def sql(self) -> str:
+        return self.variable.sql(self)
+
+    def holds(self, values: Floats) -> Bools:
+        if self.operator == "in":
+            return np.isin(values, self.codes)
+        return values <= self.codes[0] if self.operator == "<=" else values > self.codes[0]
+
+    def __str__(self) -> str:
+        return self.variable.words(self)
+
+
+def sql_name(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
+
+
+def sql_value(value: float | str) -> str:
+    return "'{}'".format(value.replace("'", "''")) if isinstance(value, str) else repr(float(value))
+
+
+def sql_is_among(name: str, texts: Sequence[str], operator: str = "IN") -> str:
+    """The database folds the letter case of both sides, since each does it in its own way."""
+    listed = ", ".join(f"LOWER({sql_value(text)})" for text in texts)
+    return f"LOWER(TRIM(CAST({sql_name(name)} AS TEXT))) {operator} ({listed})"

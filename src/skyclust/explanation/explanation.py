@@ -1,0 +1,162 @@
+"""One clustering's explanation, put together from its parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from skyclust.base.arrays import Floats, Ints
+from skyclust.base.labels import members_by_cluster
+from skyclust.base.phrases import listed
+from skyclust.base.threads import parallel_map
+from skyclust.columns.preparation import Searched
+from skyclust.columns.schema import Schema
+from skyclust.explanation import profiles, rules
+from skyclust.explanation.described import Described, binned
+from skyclust.explanation.profiles import example_rows, leading_columns, separation
+from skyclust.explanation.records import Cluster, ColumnRole, Explanation
+from skyclust.explanation.stability import stability, stability_word, without_valley
+from skyclust.explanation.wording import FIRST, relate
+from skyclust.geometry.space import Space
+from skyclust.indices.agreement import adjusted_mutual_information
+from skyclust.io.table import Table
+from skyclust.search.pool import Recipe
+
+# A profile with more columns is not read.
+_MOST_COLUMNS, _MOST_OUTSIDE_COLUMNS = 60, 20
+# The beam search costs the columns times the rows. These rows cover the usual sample with its small groups.
+_RULE_COLUMNS, _ROWS = 8, 2200
+# The AMI from which a column that took no part is worth a remark.
+_MATCH = 0.5
+Rules = Sequence[Sequence[rules.Conditions]]
+
+
+@dataclass(frozen=True)
+class Subject:
+    labels: Ints
+    """One per input row."""
+    space: Space
+    recipe: Recipe
+    carriers: Sequence[str]
+    """The columns that carry the space, in the order of the table."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    table: Searched
+    described: Described
+    has_structure: bool
+    seed: int
+
+
+def _draft(subject: Subject, setting: Setting) -> Explanation:
+    """Everything but the relation, and the rules' figures."""
+    described, searched, schema = setting.described, setting.table.rows, setting.described.schema
+    searched_labels, variables = subject.labels[searched], schema.variables
+    values, labels, n_used = described.at(searched[:_ROWS]), searched_labels[:_ROWS], described.n_used
+    codes = binned(schema, values)
+    separations = separation(codes, labels)
+    order = np.argsort(-separations, kind="stable")
+    used = order[order < n_used][:_MOST_COLUMNS]
+    shown = order[np.isin(order, [*used, *order[order >= n_used][:_MOST_OUTSIDE_COLUMNS]])].tolist()
+    words = profiles.plain_names([variables[column].name for column in shown])
+    places = {name: place for place, name in enumerate(subject.carriers)}
+    owners = {column: schema.columns[schema.owners[column]].name for column in used}
+    carrying = np.array([column for column in used if owners[column] in places] or used)
+    leading = carrying[leading_columns(codes[carrying], labels, separations[carrying])]
+
+    members = members_by_cluster(subject.labels[described.rows])
+    by_column, roles = {}, []
+    for column in shown:
+        variable, cells = variables[column], np.ascontiguousarray(described.values[:, column])
+        groups, (means, spreads) = [cells, *(cells[own] for own in members)], described.overall()
+        overall, *by_column[variable.name] = variable.summaries(groups, float(means[column]), float(spreads[column]))
+        roles.append(ColumnRole(variable.name, float(separations[column]), column < n_used, overall.text))
+    by_cluster = [{name: own[cluster] for name, own in by_column.items()} for cluster in range(len(members))]
+    names = profiles.cluster_names([variables[c] for c in used], separations[used], by_cluster, words)
+
+    # Besides the best columns overall, each cluster's own most marked one may enter the rules.
+    marked = [max(used, key=lambda c: abs(profile[variables[c].name].contrast)) for profile in by_cluster]
+    ruling = list(dict.fromkeys([*leading, *used[:_RULE_COLUMNS], *marked]))[: 2 * _RULE_COLUMNS]
+    conditions = rules.find_conditions([variables[c] for c in ruling], values[:, ruling], labels)
+    conditions += [()] * (len(members) - len(conditions))
+
+    outside = [column for column in shown if column >= n_used]
+    matches = {variables[c].name: _agreement(described.values[:, c], subject.labels[described.rows]) for c in outside}
+    jaccards = stability(subject.space, searched_labels, subject.recipe, setting.seed)
+    is_cut = without_valley(subject.space, searched_labels) | (not setting.has_structure)
+    sizes = np.bincount(subject.labels[subject.labels >= 0])
+    clusters = tuple(
+        Cluster(
+            number=number,
+            name=names[number],
+            size=int(sizes[number]),
+            profile=by_cluster[number],
+            rule=rules.measured_rule(conditions[number], np.zeros(3, int)),
+            typical_rows=tuple(searched[typical].tolist()),
+            borderline_rows=tuple(searched[borderline].tolist()),
+            stability=float(jaccards[number]),
+            stability_word=stability_word(jaccards[number], is_cut[number]),
+        )
+        for number, (typical, borderline) in enumerate(example_rows(subject.space, searched_labels))
+    )
+    named = [variables[column].name for column in sorted(leading, key=lambda column: places.get(owners[column], 0))]
+    noun = "groups" if setting.has_structure else "segments"
+    return Explanation(
+        title=f"{len(clusters)} {noun} by {listed([words[name] for name in named])}",
+        relation=FIRST,
+        columns=tuple(roles),
+        matches={name: agreement for name, agreement in matches.items() if agreement >= _MATCH},
+        clusters=clusters,
+        n_noise=len(subject.labels) - int(sizes.sum()),
+        stability=float(jaccards.mean()),
+        stability_word=stability_word(jaccards.mean(), bool(is_cut.mean() > 0.5)),
+    )
+
+
+def _agreement(values: np.ndarray, labels: Ints) -> float:
+    """The AMI of labels with a column that takes few enough values to be a class."""
+    known = ~np.isnan(values)
+    classes, codes = np.unique(values[known], return_inverse=True)
+    if not 2 <= len(classes) <= 100:
+        return 0.0
+    return float(adjusted_mutual_information(codes[None], labels[None, known])[0, 0])
+
+
+def _count(schema: Schema, all_rules: Rules, values: Floats, labelings: Sequence[Ints]) -> list[Ints]:
+    columns = dict(zip([variable.name for variable in schema.variables], values.T, strict=True))
+    return [rules.count_rows(own, columns, labels) for own, labels in zip(all_rules, labelings, strict=True)]
+
+
+def _count_in_batch(schema: Schema, all_rules: Rules, batch: Table, labelings: Sequence[Ints]) -> list[Ints]:
+    return _count(schema, all_rules, np.asfortranarray(schema.values(batch)), labelings)
+
+
+def _count_in_input(setting: Setting, all_rules: Rules, labelings: Sequence[Ints]) -> list[Ints]:
+    described, schema = setting.described, setting.table.encoder.schema
+    if len(described.rows) == len(setting.table.positions):
+        return _count(described.schema, all_rules, described.values, labelings)
+    table, tested = setting.table.at_hand(), {one.column for own in all_rules for rule in own for one in rule}
+    needed = {int(owner) for owner, one in zip(schema.owners, schema.variables, strict=True) if one.name in tested}
+    assert table.probe.drawn is not None
+    by_batch = zip(*[np.split(labels, table.probe.drawn.batch_ends[:-1]) for labels in labelings], strict=True)
+    counted = table.source.map(partial(_count_in_batch, schema.part(needed or [0])[0], all_rules), list(by_batch))
+    return [np.sum(own, axis=0) for own in zip(*counted, strict=True)]
+
+
+def explain(subjects: Sequence[Subject], setting: Setting) -> list[Explanation]:
+    if setting.described.n_used < len(setting.table.encoder.schema.variables):
+        setting.table.at_hand()
+    drafts = parallel_map(lambda subject: _draft(subject, setting), subjects)
+    all_rules = [[cluster.rule.conditions for cluster in draft.clusters] for draft in drafts]
+    counts = _count_in_input(setting, all_rules, [subject.labels for subject in subjects])
+    first, titles, explanations = subjects[0].labels[setting.described.rows], [draft.title for draft in drafts], []
+    for position, (subject, draft) in enumerate(zip(subjects, drafts, strict=True)):
+        pairs = zip(draft.clusters, counts[position], strict=True)
+        clusters = tuple(replace(one, rule=rules.measured_rule(one.rule.conditions, own)) for one, own in pairs)
+        relation = relate(first, subject.labels[setting.described.rows]) if position else FIRST
+        repeat = titles[:position].count(draft.title)
+        title = f"{draft.title} (variant {repeat + 1})" if repeat else draft.title
+        explanations.append(replace(draft, title=title, relation=relation, clusters=clusters))
+    return explanations

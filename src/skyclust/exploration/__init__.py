@@ -1,0 +1,1 @@
+"""A searched table with its pool and shortlist: searching, selecting, refining and explaining."""

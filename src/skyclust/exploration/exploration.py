@@ -1,0 +1,216 @@
+"""A search and the clusterings chosen from it. Every step gives a new exploration, and changes no earlier one."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+import numpy as np
+
+from skyclust.base.arrays import Floats, Ints
+from skyclust.base.errors import InputError, check_choice
+from skyclust.base.threads import once, threads
+from skyclust.columns.preparation import Prepared, Searched
+from skyclust.explanation.described import Described, describe_table
+from skyclust.explanation.explanation import Setting, Subject, explain
+from skyclust.explanation.records import Explanation
+from skyclust.explanation.wording import name_columns, name_method
+from skyclust.exploration.choice import DEFAULT_INDICES, Choice, Scorer
+from skyclust.indices.registry import Index
+from skyclust.io.table import Source
+from skyclust.model.cluster_model import ClusterModel, label_input
+from skyclust.model.rules import Rule
+from skyclust.ranking.ranker import SHIPPED, Ranker, has_structure
+from skyclust.ranking.shortlist import LAST_RESORT, preference, shortlist, standing
+from skyclust.search.default import extended, jobs_of_every_family
+from skyclust.search.options import Constraints, SearchOptions
+from skyclust.search.pool import Job, Pool, Recipe
+from skyclust.search.refinement import jobs_near
+from skyclust.search.strategies import prepare_for, search
+
+# Judging a pool takes about as long as making it.
+_SHARE_FOR_JOBS = 0.45
+# Each round of a long search judges the whole pool again, so the pool must not grow without end.
+_MOST_LATER_CANDIDATES = 400
+# Measured on two cores.
+_SECONDS_TO_LABEL_A_CELL = 5e-8
+
+
+@dataclass(frozen=True)
+class Partition:
+    """One clustering of the input. Only its scores need the pool that it came from."""
+
+    model: ClusterModel
+    labels: Ints
+    recipe: Recipe
+    candidate: int
+
+
+@dataclass(frozen=True)
+class Exploration:
+    options: SearchOptions
+    table: Searched
+    pool: Pool
+    has_structure: bool
+    described: Callable[[], Described]
+    partitions: tuple[Partition, ...] = ()
+    known_explanations: Sequence[Explanation] = ()
+    scorer: Scorer = field(default_factory=Scorer)
+    calls: tuple[str, ...] = ()
+    """The Python calls that led here."""
+    ranker: Ranker = SHIPPED
+    n_jobs: int | None = None
+
+    def __deepcopy__(self, memo: object) -> "Exploration":
+        return self
+
+    @property
+    def constraints(self) -> Constraints:
+        """As they apply to the searched rows."""
+        return self.options.constraints.for_sample(self.table.share_searched)
+
+    def carriers(self, recipe: Recipe) -> list[str]:
+        """The table's columns that carry a recipe's space."""
+        return self.table.encoder.schema.in_table_order(self.pool.spaces[recipe.space].projection.columns)
+
+    def description(self, recipe: Recipe, n_clusters: int) -> str:
+        method, scaling = (
+            name_method(recipe.family, recipe.parameters),
+            self.pool.spaces[recipe.space].projection.scaling,
+        )
+        return f"{n_clusters} clusters by {method} on {scaling} {name_columns(self.carriers(recipe))}"
+
+    @once
+    def explanations(self) -> Sequence[Explanation]:
+        if self.known_explanations:
+            return self.known_explanations
+        subjects = [Subject(p.labels, p.model.rule.space, p.recipe, self.carriers(p.recipe)) for p in self.partitions]
+        with threads(self.n_jobs):
+            return explain(subjects, Setting(self.table, self.described(), self.has_structure, self.options.seed))
+
+    def with_table(self, source: Source) -> "Exploration":
+        """Attach the table, once its length and its searched rows are seen to be the same."""
+        table, main = self.table.attached(source), self.pool.main
+        points = main.geometry.points
+        if not table or not np.allclose(
+            main.projection.apply(table.sample.features), points, 1e-9, 1e-9 * points.std()
+        ):
+            raise InputError(
+                "This is not the table that the result was made from: its rows differ, or their order does."
+            )
+        return replace(self, table=table, described=_Description(table))
+
+    def extended(self, jobs: Sequence[Job], constraints: Constraints, deadline: float | None = None) -> "Exploration":
+        sample = self.table.at_hand().sample
+        return replace(self, pool=self.ranker.judged(extended(self.pool, sample, jobs, constraints, deadline), sample))
+
+    def label(self, labelings: Sequence[tuple[str, Ints]]) -> list[tuple[ClusterModel, Ints]]:
+        """A model, and labels for the whole input, from the name of a space and labels of the searched rows."""
+        spaces, main = self.pool.spaces, self.pool.main
+        rules = [(spaces[name].projection, Rule(spaces[name].geometry, labels)) for name, labels in labelings]
+        return label_input(self.table, rules, (main.projection, main.geometry))
+
+    def partitions_of(self, candidates: Sequence[int]) -> list[Partition]:
+        recipes = list(map(self.pool.home, candidates))
+        labelled = self.label([(one.space, self.pool.labels[c]) for one, c in zip(recipes, candidates, strict=True)])
+        return [Partition(*own, one, c) for own, one, c in zip(labelled, recipes, candidates, strict=True)]
+
+    def select(self, choice: Choice, liked: Sequence[int] = (), bonus: Floats | float = 0.0) -> "Exploration":
+        """`liked` candidates come first, and `bonus` adds to each candidate's merit."""
+        pool, strategy = self.pool, self.options.strategy
+        if choice.space is not None:
+            check_choice("space", choice.space, pool.spaces)
+        if pool.judgement is None and choice.select == "coverage" and len(pool):
+            pool = self.ranker.judged(pool, getattr(self.table, "sample", None))
+        shown: dict[str, Index] = {index.name: index for index in (*DEFAULT_INDICES, *(choice.indices or ()))}
+        by_indices = choice.uses_indices(pool, strategy)
+        scored_in = choice.space or (pool.main.name if by_indices else None)
+        scorer = replace(self.scorer, indices=tuple(shown.values()), space=scored_in)
+
+        def choose(allowed: Ints) -> Ints:
+            if by_indices or (choice.select != "coverage" and pool.relevance is not None):
+                own = None if by_indices else pool.relevance
+                quality = scorer.quality(pool, allowed, choice.criteria) if own is None else own[allowed, None]
+                # A user's function sees labels in the order of the input, as `candidates` shows them.
+                return choice.apply(quality, pool.labels[allowed][:, self.table.positions[self.table.positions >= 0]])
+            merit, first = standing(pool.judged()) + bonus, np.searchsorted(allowed, liked) if liked else None
+            return shortlist(pool.labels[allowed], merit[allowed], choice.most or 1, first)
+
+        allowed = np.flatnonzero(self.constraints.allows(pool.labels)) if len(pool) else np.arange(0)
+        allowed, made = np.union1d(allowed, liked).astype(int), dict[int, Partition]()
+        while len(allowed):
+            chosen = allowed[choose(allowed)].tolist()
+            if fresh := [candidate for candidate in chosen if candidate not in made]:
+                made.update(zip(fresh, self.partitions_of(fresh), strict=True))
+            # A cluster that is large enough in the sample can fall short in the whole table.
+            if not (short := [c for c in chosen if not self.options.constraints.allows(made[c].labels[None])[0]]):
+                partitions = tuple(made[candidate] for candidate in chosen)
+                return replace(self, pool=pool, partitions=partitions, known_explanations=(), scorer=scorer)
+            allowed = np.setdiff1d(allowed, short)
+        raise InputError(self.options.constraints.explain_empty_pool(strategy))
+
+    def refine(self, choice: Choice, liked: Sequence[int], disliked: Sequence[int]) -> "Exploration":
+        if not liked and not disliked:
+            raise InputError("Name at least one clustering that you like, or one that you do not.")
+        if set(liked) & set(disliked):
+            raise InputError("A clustering cannot be both liked and disliked.")
+        wider = self.extended(jobs_near(self.pool, liked, self.options.seed + len(self.pool)), self.constraints)
+        wider = replace(wider, scorer=Scorer())
+        return wider.select(choice, liked, preference(wider.pool.labels, liked, disliked))
+
+
+@dataclass(frozen=True)
+class _Description:
+    table: Prepared
+
+    @once
+    def __call__(self) -> Described:
+        return describe_table(self.table)
+
+
+def _deepened(exploration: Exploration, deadline: float, judging_time: float) -> Exploration:
+    """Rounds take turns: near the leaders, then every family in one space with new random starts."""
+    n_first, constraints = len(exploration.pool), exploration.constraints
+    for turn in count(1):
+        pool, seed = exploration.pool, exploration.options.seed + turn
+        if time.perf_counter() + 1.5 * judging_time > deadline:
+            break
+        if turn % 2:
+            merit = standing(pool.judged()) - LAST_RESORT * ~constraints.allows(pool.labels)
+            jobs = jobs_near(pool, shortlist(pool.labels, merit, 3).tolist(), seed)
+        else:
+            jobs = jobs_of_every_family(pool, turn // 2 - 1, constraints, seed)
+        pool = exploration.extended(jobs, constraints, deadline - 1.5 * judging_time).pool
+        later = n_first + np.argsort(-standing(pool.judged())[n_first:], kind="stable")[:_MOST_LATER_CANDIDATES]
+        exploration = replace(exploration, pool=pool.subset(np.concatenate([np.arange(n_first), np.sort(later)])))
+    return exploration
+
+
+def search_table(
+    source: Source,
+    options: SearchOptions,
+    ranker: Ranker = SHIPPED,
+    on_progress: Callable[[float], None] = lambda share: None,
+    started: float | None = None,
+    needs_verdict: bool = True,
+) -> Exploration:
+    """A pool with nothing chosen yet. A time budget runs from `started`, on the clock of `time.perf_counter`."""
+    started, table, deadline, for_jobs = started or time.perf_counter(), prepare_for(source, options), None, None
+    if options.time_budget is not None:
+        labelling = 0.05 + len(table.positions) * (table.values.shape[1] + 10) * _SECONDS_TO_LABEL_A_CELL
+        deadline, now = started + options.time_budget - labelling * (table.share_searched < 1), time.perf_counter()
+        for_jobs = now + _SHARE_FOR_JOBS * (deadline - now)
+    pool, verdict, judging_starts = search(table, options, on_progress, for_jobs), False, time.perf_counter()
+    if options.strategy == "auto" and len(pool):
+        pool = ranker.judged(pool, table.sample)
+        verdict = has_structure(pool.judged())
+        on_progress(0.3)
+    elif options.strategy != "auto" and needs_verdict:
+        # The evidence is calibrated on the default pool, at its usual depth.
+        plain = SearchOptions(usage=options.usage, seed=options.seed, metric=options.metric)
+        verdict = search_table(source, plain, ranker).has_structure
+    added = {name if isinstance(name, str) else type(name).__name__ for name in options.algorithms}
+    failed = {failure.family: failure.error for failure in pool.failures if failure.family in added}
+    table = replace(table, notes=(*table.notes, *(f"The added algorithm {n} failed: {e}" for n, e in failed.items())))
+    exploration = Exploration(options, table, pool, verdict, _Description(table), ranker=ranker)
+    return _deepened(exploration, deadline, time.perf_counter() - judging_starts) if deadline and pool else exploration

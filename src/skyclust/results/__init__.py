@@ -1,1 +1,0 @@
-"""What users get back: the shortlist, its clusterings, the pool, and their saved form."""
