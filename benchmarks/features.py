@@ -59,14 +59,13 @@ def reading(folder, tables):
 def shapes(folder, tables):
     for shape in SHAPES:
         frame, name = table(*shape)[0], name_of(shape)
-        peer, work = ("k-means sweep", peers.sweep) if len(frame) <= 3000 else ("its fits alone", peers.kmeans_fits)
         is_huge = frame.size > 20_000_000
-        peer, theirs = ("", None) if is_huge else (peer, call(work, frame.select_dtypes("number").fillna(0)))
+        peer, theirs = "k-means sweep", call(peers.sweep, frame.select_dtypes("number").fillna(0))
         for function in (skyclust.explore, skyclust.choose_k):
             print_row(f"`{function.__name__}`, {name}", call(function, frame), peer, theirs)
         if not is_huge:
             path = write_csv(frame, folder)
-            peer, theirs = ("a sweep script", script(peers.SWEEP_SCRIPT, path)) if len(frame) <= 3000 else ("", None)
+            peer, theirs = "a sweep script", script(peers.SWEEP_SCRIPT, path)
             print_row(f"`skyclust explore`, {name}", command("explore", path, "--out", folder / "out"), peer, theirs)
             print_row(f"`skyclust choose-k`, {name}", command("choose-k", path), peer, theirs)
 

@@ -10,14 +10,18 @@ from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score, silho
 from sklearn.preprocessing import StandardScaler
 
 from skyclust.search import paper
+from skyclust.search.default import sample_size
 
 SWEEP_SCRIPT = """
+import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import StandardScaler
 X = StandardScaler().fit_transform(pd.read_csv(sys.argv[1]).select_dtypes("number").dropna())
-print(max((silhouette_score(X, KMeans(k, random_state=0).fit_predict(X)), k) for k in range(2, 31)))
+sample = X[np.random.default_rng(0).permutation(len(X))[: 8000 if X.shape[1] <= 3 else 2000]]
+fits = [KMeans(k, random_state=0).fit(sample) for k in range(2, 31)]
+print(max(fits, key=lambda fit: silhouette_score(sample, fit.labels_)).predict(X))
 """
 
 SCORE_SCRIPT = """
@@ -33,13 +37,11 @@ def kmeans_labelings(X, counts=range(2, 31)):
 
 
 def sweep(X):
+    """On as many random rows as we search. The best fit then labels all rows."""
     X = StandardScaler().fit_transform(X)
-    return max(silhouette_score(X, labels) for labels in kmeans_labelings(X))
-
-
-def kmeans_fits(X):
-    """The sweep without its silhouettes, which would take minutes to hours on a long table."""
-    kmeans_labelings(StandardScaler().fit_transform(X))
+    sample = X[np.random.default_rng(0).permutation(len(X))[: sample_size(X.shape[1])]]
+    fits = [cluster.KMeans(k, random_state=0).fit(sample) for k in range(2, 31)]
+    return max(fits, key=lambda fit: silhouette_score(sample, fit.labels_)).predict(X)
 
 
 def vote(X, method="ward", metric="euclidean"):

@@ -56,9 +56,9 @@ def indices(folder, tables):
 
 
 def search(folder, tables):
-    for n, target in ((5000, "2x"), (20_000, "10x")):
-        X = blobs(n, 10)[0]
-        print_row(f"`explore`, {n:,} x 10", call(skyclust.explore, X), "k-means sweep", call(peers.sweep, X), target)
+    for n, d in ((300, 8), (2000, 12), (2000, 40), (20_000, 10)):
+        X = blobs(n, d)[0]
+        print_row(f"`explore`, {n:,} x {d}", call(skyclust.explore, X), "k-means sweep", call(peers.sweep, X), "2x")
     print_row("`explore`, penguins", call(skyclust.explore, PENGUINS), target="1 s")
     for budget in (0.5, 2, 10):
         ours = call(skyclust.explore, X, time_budget=budget)
@@ -104,11 +104,11 @@ def _write_large(folder, n_rows):
 
 def scale(folder, tables):
     _write_large(folder, 1_000_000)
-    X, peer = np.ascontiguousarray(pd.read_parquet(folder / "large.parquet")), "k-means fits, k = 2 to 10"
-    theirs = call(peers.kmeans_labelings, X, range(2, 11))
+    X, peer = np.ascontiguousarray(pd.read_parquet(folder / "large.parquet")), "k-means sweep"
+    theirs = call(peers.sweep, X)
     print_row("`explore`, array 1,000,000 x 20", call(skyclust.explore, X), peer, theirs, "1x")
     ours = command("explore", folder / "large.parquet", "--out", folder / "out")
-    print_row("command, Parquet 1,000,000 x 20", ours, peer, theirs, "0.4x, 30 s, 2 GB")
+    print_row("command, Parquet 1,000,000 x 20", ours, target="30 s, 2 GB")
     print_row(
         "command, CSV 1,000,000 x 20", command("explore", folder / "large.csv", "--out", folder / "out"), target="45 s"
     )

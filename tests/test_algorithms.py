@@ -12,17 +12,16 @@ from sklearn import cluster, datasets, manifold, mixture
 from sklearn.metrics import adjusted_rand_score
 
 from skyclust.algorithms.communities import spectral
-from skyclust.algorithms.density import dbscan, hdbscan
+from skyclust.algorithms.density import dbscan, hdbscan, optics_ordering, xi_clusters
 from skyclust.algorithms.hierarchies import cut, genie
 from skyclust.algorithms.kmeans import kmeans, kmedoids, seed_rows
 from skyclust.algorithms.linkage import linkage, linkage_of
 from skyclust.algorithms.mixture import gaussian_mixtures
 from skyclust.algorithms.modes import mean_shift
-from skyclust.algorithms.optics import optics_ordering, xi_clusters
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.space import Space
-from skyclust.geometry.tsne import tsne
 from skyclust.search.families import FAMILIES, Plan
+from skyclust.search.rivals.autoclues import tsne
 from tests.tables import blobs
 
 SETS = {

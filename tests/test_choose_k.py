@@ -149,6 +149,8 @@ def test_any_registered_index_can_vote(three_blobs):
     [
         ({"method": "ward"}, "Did you mean 'ward.D"),
         ({"metric": "cosine"}, "Unknown metric"),
+        ({"exponent": 3}, "needs metric='minkowski'"),
+        ({"authors_rules": True, "indices": ["ball"]}, "neither is among"),
         ({"n_clusters": range(300, 310), "method": "single"}, "distinct rows"),
         ({"partitions": [[0, 1]]}, "2 labels for 240 rows"),
         ({"partitions": [np.arange(240) % 2] * 2}, "Two partitions have 2 clusters"),

@@ -128,7 +128,7 @@ def test_an_interruption_leaves_earlier_outputs_whole(run, monkeypatch):
 
     run("explore", PENGUINS, "--out", "out")
     before = contents("out")
-    monkeypatch.setattr("skyclust.results.archive.write_container", interrupt)
+    monkeypatch.setattr("skyclust.Result.save", interrupt)
     run("explore", PENGUINS, "--out", "out", "--exclude", "sex", status=1)
     assert contents("out") == before
 

@@ -1,3 +1,7 @@
+import sqlite3
+from contextlib import closing
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,6 +41,18 @@ def species(penguin_result, penguins):
 
 def test_a_rule_states_what_applying_it_gives(penguin_result, penguins):
     assert_rules_hold(penguin_result, penguins)
+
+
+def test_a_condition_in_sql_selects_the_same_rows(penguins):
+    table = penguins.assign(big=np.where(penguins["body_mass_g"] > 4500, "Yes", "no"))
+    table = table.rename(columns={"island": 'is"land'}).replace({"Dream": "D'ream"})
+    conditions = {one for own in skyclust.explore(table) for cluster in own.clusters for one in cluster.rule.conditions}
+    with closing(sqlite3.connect(":memory:")) as database:
+        table.to_sql("birds", database)
+        for one in conditions:
+            rows = [row for (row,) in database.execute(f'SELECT "index" FROM birds WHERE {one.sql}')]
+            expected = rows_meeting(SimpleNamespace(conditions=[one]), table.replace({"Yes": "yes"}))
+            assert sorted(rows) == np.flatnonzero(expected).tolist()
 
 
 @pytest.mark.parametrize("n_rows", [5000, 130_000])

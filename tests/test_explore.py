@@ -78,6 +78,11 @@ def test_a_result_survives_pickling(penguin_result):
     assert (pickle.loads(pickle.dumps(penguin_result)).predict(PENGUINS) == all_labels(penguin_result)).all()
 
 
+def test_a_role_applies_to_an_excluded_column():
+    result = skyclust.explore(PENGUINS, exclude=["year"], roles={"year": "category"})
+    assert set(result[0].clusters[0].profile["year"].shares) == {"2007", "2008", "2009"}
+
+
 def with_copies(table, count):
     return table.iloc[[*range(len(table)), *[7] * count]]
 
@@ -185,12 +190,15 @@ def test_users_add_candidates_and_a_failure_costs_only_its_own(three_blobs):
         (PENGUINS, {"select": "all"}, "Unknown selection"),
         (PENGUINS, {"max_results": 0}, "max_results"),
         (PENGUINS, {"epsilon": 2}, "epsilon"),
+        (PENGUINS, {"epsilon": 0.3}, "needs select='pruned'"),
+        (PENGUINS, {"indices": ["dbcv"]}, "not by indices="),
+        (PENGUINS, {"similarity": "ami", "select": "best"}, "similarity= needs"),
         (PENGUINS, {"metric": "hamming"}, "Unknown metric"),
         (PENGUINS, {"time_budget": -1}, "time_budget"),
         (PENGUINS, {"n_clusters": 1}, "n_clusters"),
         (PENGUINS, {"min_cluster_size": 200}, "min_cluster_size=200"),
         (PENGUINS, {"algorithms": [KMeans]}, "Unknown algorithm"),
-        (PENGUINS, {"roles": {"year": "time"}}, "Unknown role"),
+        (PENGUINS, {"roles": {"year": "era"}}, "Unknown role"),
     ],
 )
 def test_bad_input_is_named(table, options, message):

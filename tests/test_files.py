@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import skyclust
-from skyclust.columns.schema import ALL_COLUMNS, Usage, fit_schema
+from skyclust.columns.schema import Usage, fit_schema
 from skyclust.io.sources import read_table
 from tests.tables import ROOT, best_ami
 
@@ -37,8 +37,8 @@ EXPECTED = np.column_stack(
 TEXT = CLEAN.to_csv(index=False, lineterminator="\n")
 
 
-def values_of(path, usage=ALL_COLUMNS, **options):
-    return fit_schema(read_table(path, **options).whole(10**6), usage, False, [])[1]
+def values_of(path, usage=None, **options):
+    return fit_schema(read_table(path, **options).whole(10**6), usage or Usage(), False, [])[1]
 
 
 def respelt(sep=",", **columns):

@@ -6,10 +6,9 @@ from tests.tables import PENGUINS
 
 EVERYTHING = f"""
 import numpy as np, skyclust
-from skyclust.search.strategies import STRATEGIES
 table, X = {str(PENGUINS)!r}, np.random.default_rng(0).normal(size=(9000, 2)).astype(np.float32)
-for strategy in STRATEGIES:
-    options = {{"evaluations": 12}} if STRATEGIES[strategy].options else None
+for strategy in ("auto", "paper", "autocluster", "automl4clust", "ml2dac", "joint"):
+    options = None if strategy in ("auto", "paper") else {{"evaluations": 12}}
     skyclust.explore(table, strategy=strategy, strategy_options=options).html()
 skyclust.explore(X[:, ::-1]).refine(like=0)[0].predict_details(X)
 wide = X[:300, :1] + np.random.default_rng(0).normal(size=(300, 40))

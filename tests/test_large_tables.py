@@ -7,10 +7,8 @@ from distributed import Client, LocalCluster
 
 import skyclust
 from skyclust.io import delimited, sources
-from skyclust.io.frames import from_array
-from skyclust.study.exploration import study_explore
-from skyclust.study.tables import Labelled
 from tests.tables import all_labels, best_ami, blobs
+from tests.test_studies import write_tables
 
 N_ROWS = 150_000
 
@@ -81,7 +79,7 @@ def test_a_large_table_with_few_distinct_rows_keeps_them_all():
 
 
 def test_a_vote_on_a_sample_says_so(large, monkeypatch):
-    monkeypatch.setattr("skyclust.api.voting.EXACT_ROWS", 1000)
+    monkeypatch.setattr("skyclust.counting.majority.EXACT_ROWS", 1000)
     choice = skyclust.choose_k(large[0], exclude="kind", method="ward.D2", n_clusters=4)
     assert best_ami(large[1], [choice]) > 0.97 and "used a sample" in " ".join(choice.notes)
 
@@ -96,16 +94,14 @@ def test_a_dask_frame_gives_the_labels_of_a_local_run(client, result, large, tmp
     assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
-def test_a_study_runs_on_a_dask_cluster(client, tmp_path):
-    sets = [blobs(100, 2, k, gap=4) for k in (2, 3, 4)]
-    tables = [Labelled("blobs", str(number), from_array(X), truth[None]) for number, (X, truth) in enumerate(sets)]
+def test_a_study_runs_on_a_dask_cluster(client, run):
+    write_tables([2, 3, 4])
     executed = sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
     with joblib.parallel_config(backend="dask"):
-        spread = study_explore(tables, tmp_path / "spread", ["auto"])
+        run("study", "explore", "sets", "--strategies", "auto", "--out", "spread")
     assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= executed + 3
-    assert [row["ami"] for row in spread] == [
-        row["ami"] for row in study_explore(tables, tmp_path / "local", ["auto"], n_jobs=1)
-    ]
+    run("study", "explore", "sets", "--strategies", "auto", "--out", "local", "--n-jobs", 1)
+    assert pd.read_csv("spread/results.csv")["ami"].tolist() == pd.read_csv("local/results.csv")["ami"].tolist()
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

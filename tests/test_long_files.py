@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from skyclust.columns.dates import iso_dates, parse_date
 
 import skyclust
+from skyclust.columns.kinds.date import iso_dates, parse_date
 from skyclust.columns.schema import Usage, fit_schema
 from skyclust.io import delimited, sources, writing
 from skyclust.io.sources import as_source
@@ -80,7 +80,7 @@ def test_codes_that_look_like_numbers_stay_apart(codes, tmp_path):
     clean = CLEAN.assign(zone=np.random.default_rng(0).choice(codes, N_ROWS))
     clean.to_csv(tmp_path / "long.csv", index=False)
     assert_reads_as(tmp_path / "long.csv", clean)
-    assert len(fit_schema(as_source(clean).head(), ROLES, False, [])[0].fields[-1].levels) == 3
+    assert len(fit_schema(as_source(clean).head(), ROLES, False, [])[0].columns[-1].levels) == 3
 
 
 def test_a_code_keeps_its_level_when_a_frame_drops_its_zeros():

@@ -1,8 +1,4 @@
-"""Labelling new rows, and saving."""
-
-import json
-import zipfile
-from pathlib import Path
+"""Labelling new rows."""
 
 import numpy as np
 import pytest
@@ -10,9 +6,7 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import skyclust
-from tests.tables import PENGUINS, all_labels, blobs
-
-VERSION_1 = Path(__file__).parent / "saved" / "version-1.skyclust"
+from tests.tables import all_labels, blobs
 
 
 @pytest.mark.parametrize("options", [{}, {"strategy": "paper"}, {"select": "mmr", "max_results": 8}], ids=str)
@@ -65,56 +59,3 @@ def test_confidence_falls_between_clusters():
     centres = np.array([X[truth == label].mean(axis=0) for label in range(2)])
     confidence = skyclust.explore(X, n_clusters=2)[0].predict_details(np.linspace(*centres, 41)).confidence
     assert confidence[[0, -1]].min() > 0.99 and confidence[15:26].min() < 0.8
-
-
-def test_a_loaded_result_selects_again(penguin_result, tmp_path):
-    penguin_result.save(tmp_path / "run.skyclust")
-    ours, again = (result.select("mmr") for result in (penguin_result, skyclust.load(tmp_path / "run.skyclust")))
-    assert (all_labels(ours) == all_labels(again)).all() and ours[1].title == again[1].title
-
-
-def test_a_version_1_file_opens_whole():
-    result = skyclust.load(VERSION_1)
-    assert (result.predict(PENGUINS) == all_labels(result)).all()
-    assert result[0].title in result.html() and result.has_structure and len(result.candidates) > 100
-    assert len(result.select("best", indices=["silhouette"])) == 1
-    assert len(result.refine(like=0, table=PENGUINS)) > 1
-
-
-def rewritten(target, change):
-    with zipfile.ZipFile(VERSION_1) as old, zipfile.ZipFile(target, "w") as new:
-        for name in old.namelist():
-            content = old.read(name)
-            new.writestr(name, json.dumps(change(json.loads(content))) if name.endswith(".json") else content)
-    return target
-
-
-def test_a_newer_or_damaged_file_is_named_as_such(tmp_path):
-    with pytest.raises(skyclust.InputError, match="newer skyclust"):
-        skyclust.load(rewritten(tmp_path / "new", lambda document: document | {"format_version": 2}))
-    whole = VERSION_1.read_bytes()
-    damaged = [rewritten(tmp_path / "lacking", lambda document: document | {"pool": {}}), PENGUINS]
-    for name, content in (("cut", whole[:5000]), ("empty", b""), ("flipped", whole[:9000] + bytes(64) + whole[9064:])):
-        (tmp_path / name).write_bytes(content)
-        damaged.append(tmp_path / name)
-    for path in damaged:
-        with pytest.raises(skyclust.InputError, match="damaged, or is not a saved"):
-            skyclust.load(path)
-
-
-def test_the_archive_is_only_json_and_plain_arrays():
-    with zipfile.ZipFile(VERSION_1) as archive:
-        arrays = [
-            np.load(archive.open(name), allow_pickle=False) for name in archive.namelist() if name != "skyclust.json"
-        ]
-    assert {array.dtype.kind for array in arrays} <= set("bif")
-
-
-def test_saving_never_overwrites_the_input(tmp_path):
-    table = tmp_path / "birds.csv"
-    table.write_bytes(PENGUINS.read_bytes())
-    result = skyclust.explore(table)
-    for write in (result.save, result.report, skyclust.choose_k(table).report):
-        with pytest.raises(skyclust.InputError, match="is an input"):
-            write(table)
-    assert table.read_bytes() == PENGUINS.read_bytes()

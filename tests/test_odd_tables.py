@@ -8,8 +8,8 @@ import pytest
 
 import skyclust
 from skyclust.indices.registry import INDICES
-from skyclust.search.strategies import STRATEGIES
 
+STRATEGIES = ["auto", "paper", "autoclues", "autocluster", "automl4clust", "ml2dac", "joint"]
 COLUMNS = {
     "normal": lambda rng, n: rng.normal(size=n),
     "two groups": lambda rng, n: rng.normal(size=n) + 9 * rng.integers(0, 2, n),
@@ -40,8 +40,8 @@ def odd_table(seed):
 
 @pytest.mark.parametrize("seed", [*range(120), 190, 215, 249, 260])
 def test_explore(seed, tmp_path):
-    table, strategy = odd_table(seed), list(STRATEGIES)[seed // 2 % len(STRATEGIES) if seed % 2 else 0]
-    options = {"strategy_options": {"evaluations": 14}} if STRATEGIES[strategy].options else {}
+    table, strategy = odd_table(seed), STRATEGIES[seed // 2 % len(STRATEGIES) if seed % 2 else 0]
+    options = {"strategy_options": {"evaluations": 14}} if strategy in STRATEGIES[2:] else {}
     try:
         result = skyclust.explore(table, strategy=strategy, metric="euclidean" if seed % 5 else "cosine", **options)
     except skyclust.InputError:

@@ -92,3 +92,10 @@ def test_a_missing_extra_says_how_to_install_it(three_blobs, monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
     with pytest.raises(skyclust.InputError, match=r"pip install 'skyclust\[rivals\]'"):
         skyclust.explore(three_blobs[0], strategy="ml2dac")
+
+
+@pytest.mark.parametrize("strategy", ["paper", "autoclues", "autocluster", "automl4clust", "ml2dac", "joint"])
+def test_under_the_cosine_metric_the_length_of_a_row_changes_nothing(strategy):
+    X, options = blobs(90, 3, 3)[0], {} if strategy == "paper" else {"evaluations": 8}
+    result = skyclust.explore(X, strategy=strategy, metric="cosine", strategy_options=options)
+    assert (result.predict(X * 2.0 ** (np.arange(90) % 7)[:, None]) == all_labels(result)).all()

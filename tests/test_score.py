@@ -94,6 +94,7 @@ def test_a_mixed_table_is_prepared_and_says_so(penguins):
         ({"indices": ["silhuette"]}, "Did you mean 'silhouette'"),
         ({"noise": "keep"}, "noise option"),
         ({"bandwidth": 0}, "bandwidth"),
+        ({"bandwidth": 1, "indices": ["dbcv"]}, "needs 'viasckde'"),
     ],
 )
 def test_bad_input_is_named(three_blobs, options, message):
@@ -122,7 +123,7 @@ def test_many_columns_keep_distances_exact_where_it_matters():
 @pytest.mark.parametrize("most_held", [10**7, 50])
 @pytest.mark.parametrize("digits", [0, 6])
 def test_dsi_is_the_mean_kolmogorov_smirnov_statistic(digits, most_held, monkeypatch):
-    monkeypatch.setattr("skyclust.indices.separability._MOST_HELD", most_held)
+    monkeypatch.setattr("skyclust.indices.pairwise._MOST_HELD", most_held)
     X, labels = blobs(300, 3, 3, gap=2)
     X = X.round(digits) * 40
     gaps = [ks_2samp(pdist(X[labels == c]), cdist(X[labels == c], X[labels != c]).ravel()).statistic for c in range(3)]

@@ -5,7 +5,6 @@ from sklearn.metrics import adjusted_rand_score
 import skyclust
 from skyclust.indices.agreement import adjusted_rand
 from skyclust.indices.registry import INDICES, SKYLINE_INDICES
-from skyclust.search.paper import sobol_points
 from skyclust.selection import best, maximal_marginal_relevance, prune, skyline
 from tests.tables import all_labels, best_ami, blobs
 
@@ -52,12 +51,6 @@ def test_nan_never_wins():
 def test_marginal_relevance_passes_over_a_near_copy():
     similarity = np.array([[1, 0.95, 0.1], [0.95, 1, 0.1], [0.1, 0.1, 1]])
     assert maximal_marginal_relevance(np.array([0.9, 0.88, 0.6]), similarity.__getitem__, 2).tolist() == [0, 2]
-
-
-def test_the_swarm_starts_on_sobol_points():
-    from scipy.stats.qmc import Sobol
-
-    assert sobol_points(100, 10, 2) == pytest.approx(Sobol(2, scramble=False).random(128)[100:110])
 
 
 def test_the_papers_pool_is_distinct_and_from_its_four_families(paper, table):
@@ -111,3 +104,19 @@ def test_any_selection_works_on_any_pool(paper, penguin_result, select):
     for result in (paper, penguin_result):
         chosen = result.select(select, max_results=2)
         assert 1 <= len(chosen) <= 2 and len(chosen.candidates) == len(result.candidates)
+
+
+def test_a_clustering_is_scored_by_name_or_function(paper, table):
+    scores = paper[0].score(["silhouette", lambda X, labels: len(X)])
+    assert scores["silhouette"] == pytest.approx(skyclust.score(table[0], paper[0].labels, "silhouette")["silhouette"])
+    assert scores["lambda"] > 0 and paper.candidates[0].score("dunn")["dunn"] > 0
+
+
+def test_reading_a_result_starts_no_search(table):
+    X = table[0].copy()
+    result = skyclust.explore(X, strategy="paper")
+    X[:] = np.random.default_rng(0).normal(size=X.shape)
+    assert result.has_structure
+    before = result.html()
+    result.select("coverage")
+    assert result.html() == before

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skyclust.api.choose_k import choose_k
-    from skyclust.api.clustering import Clustering
     from skyclust.api.estimator import SkyClust
     from skyclust.api.explore import explore
-    from skyclust.api.result import Result, load
+    from skyclust.api.result import Clustering, Result, load
     from skyclust.api.score import score
     from skyclust.base.errors import InputError
     from skyclust.io.sources import read_table
@@ -23,7 +22,7 @@ _HOMES = {
     "explore": "api.explore",
     "score": "api.score",
     "InputError": "base.errors",
-    "Clustering": "api.clustering",
+    "Clustering": "api.result",
     "Result": "api.result",
     "load": "api.result",
     "read_table": "io.sources",

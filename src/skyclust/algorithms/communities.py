@@ -6,7 +6,7 @@ import numpy as np
 from skyclust.algorithms.kmeans import kmeans
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.kernels import kernel
-from skyclust.geometry.centres import cluster_means
+from skyclust.base.labels import cluster_means
 from skyclust.geometry.neighbours import Graph
 from skyclust.geometry.projection import unit_rows
 from skyclust.geometry.space import Space

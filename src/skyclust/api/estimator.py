@@ -13,7 +13,7 @@ from skyclust.base.arrays import Ints
 from skyclust.columns.preparation import MIN_ROWS
 from skyclust.columns.schema import Columns
 from skyclust.exploration.choice import EPSILON, Indices, Reduce, Select, Similarity
-from skyclust.search.additions import Algorithms, GivenLabels
+from skyclust.search.catalogue import Algorithms, GivenLabels
 from skyclust.search.options import ClusterCounts, RandomState
 
 
@@ -56,27 +56,7 @@ class SkyClust(ClusterMixin, BaseEstimator):
         n_jobs: int | None = None,
         on_progress: Callable[[float], None] | None = None,
     ) -> None:
-        self.n_clusters = n_clusters
-        self.max_results = max_results
-        self.columns = columns
-        self.exclude = exclude
-        self.roles = roles
-        self.min_cluster_size = min_cluster_size
-        self.allow_noise = allow_noise
-        self.metric = metric
-        self.time_budget = time_budget
-        self.strategy = strategy
-        self.strategy_options = strategy_options
-        self.select = select
-        self.indices = indices
-        self.reduce = reduce
-        self.similarity = similarity
-        self.epsilon = epsilon
-        self.algorithms = algorithms
-        self.labelings = labelings
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.on_progress = on_progress
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -93,7 +73,7 @@ class SkyClust(ClusterMixin, BaseEstimator):
         X = self._checked(X, is_fitting=True)
         # As in scikit-learn, a model that saw no names matches columns by position.
         self._has_names = hasattr(X, "columns")
-        is_trivial = np.array_equal(self.n_clusters, 1)  # type: ignore[arg-type]
+        is_trivial = np.array_equal(self.get_params()["n_clusters"], 1)
         self.result_ = None if is_trivial else explore(X, **self.get_params(deep=False))
         self.labels_ = np.zeros(len(X), np.int32) if self.result_ is None else self.result_[0].labels
         self.n_clusters_ = int(self.labels_.max()) + 1

@@ -11,7 +11,7 @@ from skyclust.columns.schema import Columns, check_usage
 from skyclust.exploration.choice import EPSILON, Indices, Reduce, Select, Similarity, check_selection
 from skyclust.exploration.exploration import search_table
 from skyclust.io.sources import TableLike, as_source
-from skyclust.search.additions import Algorithms, GivenLabels, check_algorithms, check_labelings
+from skyclust.search.catalogue import Algorithms, GivenLabels, check_algorithms, check_labelings
 from skyclust.search.options import ClusterCounts, RandomState, SearchOptions, check_constraints, check_seed
 from skyclust.search.strategies import STRATEGIES, check_options
 

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from skyclust.algorithms.linkage import linkage_of
 from skyclust.base.kernels import compile_notice, kernel
 from skyclust.base.threads import threads
 from skyclust.exploration.exploration import search_table
@@ -29,6 +30,8 @@ def _use_every_kernel() -> None:
     space, labels = pool.main.geometry, pool.labels[:4]
     score_labelings(space, labels, [index for index in INDICES.values() if not index.needs_neighbours])
     adjusted_mutual_information(labels, labels)
+    for method in ("single", "centroid"):
+        linkage_of(np.ones(3), method)
     Space(rng.normal(size=(4, 100))).condensed_distances()
 
 

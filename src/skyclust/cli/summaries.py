@@ -3,8 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from skyclust.api.clustering import Clustering
-from skyclust.api.result import Result
+from skyclust.api.result import Clustering, Result
 from skyclust.cli.terminal import say, say_notes, say_table
 from skyclust.counting.answer import CountChoice
 from skyclust.explanation.records import Cluster

@@ -6,9 +6,8 @@ import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.base.hashing import generator
-from skyclust.base.labels import largest_only, renumber
+from skyclust.base.labels import cluster_means, largest_only, renumber
 from skyclust.base.threads import once
-from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import contingency
 from skyclust.search.families import FAMILIES, Plan

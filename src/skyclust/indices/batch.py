@@ -8,9 +8,8 @@ import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, as_floats, as_ints, blocks
 from skyclust.base.kernels import kernel, summing_kernel
-from skyclust.base.labels import cluster_sizes, members_by_cluster
+from skyclust.base.labels import cluster_means, cluster_sizes, members_by_cluster
 from skyclust.base.threads import once, parallel_map
-from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.space import Space
 
 # A tile of distances this size stays in the processor's cache while every labeling reads it.

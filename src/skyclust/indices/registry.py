@@ -6,15 +6,7 @@ from typing import Any, SupportsIndex
 
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import check_choice
-from skyclust.indices import (
-    matrices,
-    neighbours,
-    pairwise,
-    rules,
-    scatter,
-    separability,
-    splits,
-)
+from skyclust.indices import neighbours, pairwise, rules, scatter, splits
 from skyclust.indices.batch import Batch
 from skyclust.indices.rules import Curve, Rule, Vote, first_passing, jump, largest_bend, smallest_bend, unless_nbclust
 
@@ -75,20 +67,20 @@ _BY_CENTRES = [
 _BY_ROWS = [
     Index("silhouette", pairwise.silhouette, LARGER),
     Index("dbcv", neighbours.dbcv, LARGER, _SINGLETON),
-    Index("dsi", separability.dsi, LARGER, _SINGLETON),
+    Index("dsi", pairwise.dsi, LARGER, _SINGLETON),
     Index("cdr", neighbours.cdr, SMALLER, _SINGLETON),
     Index("viasckde", neighbours.viasckde, LARGER, _SINGLETON),
     Index("dunn", pairwise.dunn, LARGER, "clusters have no width, and two of them coincide"),
     Index("cop", neighbours.cop, SMALLER),
 ]
 _BY_SCATTER = [
-    Index("ccc", matrices.ccc, LARGER, _NO_SPREAD),
-    Index("scott", matrices.scott, LARGER, _SINGULAR, jump),
-    Index("marriot", matrices.marriot, SMALLER, _SINGULAR, _decided_on(matrices.relative_marriot, largest_bend)),
-    Index("trcovw", matrices.trcovw, SMALLER, "there is only one column", jump),
+    Index("ccc", scatter.ccc, LARGER, _NO_SPREAD),
+    Index("scott", scatter.scott, LARGER, _SINGULAR, jump),
+    Index("marriot", scatter.marriot, SMALLER, _SINGULAR, _decided_on(scatter.relative_marriot, largest_bend)),
+    Index("trcovw", scatter.trcovw, SMALLER, "there is only one column", jump),
     Index("tracew", scatter.tracew, SMALLER, rule=largest_bend),
-    Index("friedman", matrices.friedman, LARGER, _SINGULAR, jump),
-    Index("rubin", matrices.rubin, LARGER, _SINGULAR, smallest_bend),
+    Index("friedman", scatter.friedman, LARGER, _SINGULAR, jump),
+    Index("rubin", scatter.rubin, LARGER, _SINGULAR, smallest_bend),
     Index("ratkowsky", scatter.ratkowsky, LARGER, "every column is constant"),
     Index("ball", scatter.ball, SMALLER, rule=jump),
     Index("dindex", scatter.dindex, SMALLER, rule=unless_nbclust(largest_bend)),
@@ -161,7 +153,7 @@ NBCLUST_INDICES = (
 
 OTHER_RULES: dict[str, Rule] = {
     "hartigan": first_passing(lambda batch: 10 - scatter.hartigan(batch)),
-    "marriot": _decided_on(matrices.relative_marriot, rules.smallest),
+    "marriot": _decided_on(scatter.relative_marriot, rules.smallest),
 }
 """The rules of these indices' own authors, which choose worse than NbClust's."""
 

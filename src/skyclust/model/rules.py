@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
-from skyclust.base.labels import members_by_cluster
+from skyclust.base.labels import cluster_means, members_by_cluster
 from skyclust.base.threads import once
-from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.distances import as_columns, distances_to
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.projection import multiply

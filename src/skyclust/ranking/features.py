@@ -4,15 +4,315 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints, blocks, ratio
-from skyclust.base.labels import cluster_sizes
+from skyclust.algorithms.modes import density_peaks
+from skyclust.base.arrays import Floats, Ints, as_floats, as_ints, blocks, ratio
+from skyclust.base.kernels import kernel, summing_kernel
+from skyclust.base.labels import cluster_sizes, fill_means
 from skyclust.base.threads import once, parallel_map
+from skyclust.geometry.neighbours import closeness
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import entropies, mutual_information, normalised_mutual_information
-from skyclust.ranking.graph_features import graph_traits
-from skyclust.ranking.shape_features import explained_variance, shape_traits
+from skyclust.indices.registry import INDICES
+from skyclust.indices.scoring import score_labelings
 from skyclust.search.pool import Pool, Recipe
 from skyclust.search.spaces import SpaceKind
+
+# As in the search, so that its graph and eigenvectors serve again.
+_NEIGHBOURS, _SPECTRUM = 10, 42
+# More than any candidate has clusters.
+_MOST_PEAKS = 100
+
+_CUT_TRAITS = (
+    *("cut", "near_cut", "noise_cut", "cut_weight", "worst_conductance", "mean_conductance", "worst_outline"),
+    *("least_valley", "mean_valley", "least_pass", "mean_pass", "density_explained", "noise_sparseness"),
+)
+
+
+@kernel
+def _cut_traits(labels: Ints, counts: Ints, rows: Ints, weights: Floats, depth: Floats, out: Floats) -> None:
+    n, width = rows.shape
+    # Per cluster: rows, volume, cut weight, cut edges, summed depth on the cut, summed depth, peak, pass.
+    sums = np.empty((n + 1, 8), np.float64)
+    for labeling in range(labels.shape[0]):
+        k, own = counts[labeling], labels[labeling]
+        for slot in range(k + 1):
+            for column in range(8):
+                sums[slot, column] = 0.0 if column < 6 else np.inf
+        near_cut = noise_cut = 0.0
+        for i in range(n):
+            slot = own[i] + 1
+            sums[slot, 0] += 1.0
+            sums[slot, 1] += weights[i, width]
+            sums[slot, 5] += depth[i]
+            sums[slot, 6] = min(sums[slot, 6], depth[i])
+            for place in range(width):
+                j = np.uint32(rows[i, place])
+                if own[j] != own[i]:
+                    if own[j] < 0 or slot == 0:
+                        noise_cut += 1.0
+                        continue
+                    near_cut += place < 2
+                    level = max(depth[i], depth[j])
+                    for end in (slot, own[j] + 1):
+                        sums[end, 2] += weights[i, place] / 2
+                        sums[end, 3] += 0.5
+                        sums[end, 4] += level / 2
+                        sums[end, 7] = min(sums[end, 7], level)
+        row = out[labeling]
+        row[7] = row[9] = 3.0
+        volume = cut = cut_edges = 0.0
+        for slot in range(1, k + 1):
+            size, conductance = sums[slot, 0], sums[slot, 2] / sums[slot, 1]
+            volume, cut, cut_edges = volume + sums[slot, 1], cut + sums[slot, 2], cut_edges + sums[slot, 3]
+            valley = sums[slot, 4] / sums[slot, 3] - sums[slot, 5] / size if sums[slot, 3] > 0.0 else 3.0
+            descent = min(sums[slot, 7] - sums[slot, 6], 3.0)
+            row[4], row[5] = max(row[4], conductance), row[5] + conductance / k
+            row[6] = max(row[6], conductance * np.sqrt(min(size, n - size)))
+            row[7], row[8] = min(row[7], valley), row[8] + valley / k
+            row[9], row[10] = min(row[9], descent), row[10] + descent / k
+            row[11] += sums[slot, 5] * sums[slot, 5] / size / n
+        row[0], row[1], row[2] = cut / volume, near_cut / (2 * n), noise_cut / (n * width)
+        row[3] = cut / max(cut_edges, 1.0)
+        if sums[0, 0] > 0.0:
+            row[11] += sums[0, 5] * sums[0, 5] / sums[0, 0] / n
+            row[12] = sums[0, 5] / sums[0, 0] * n / (n - sums[0, 0])
+
+
+@kernel
+def _peak_traits(labels: Ints, counts: Ints, prominence: Floats, out: Floats) -> None:
+    """The strongest peak without a cluster of its own, and the weakest peak that leads a cluster."""
+    led = np.empty(labels.shape[1] + counts.max(), np.bool_)
+    for labeling in range(labels.shape[0]):
+        for cluster in range(counts[labeling]):
+            led[cluster] = False
+        found = 0
+        for peak in range(prominence.size):
+            cluster = labels[labeling, peak]
+            if cluster < 0 or led[cluster]:
+                out[labeling, 0] = max(out[labeling, 0], prominence[peak])
+            else:
+                led[cluster], found = True, found + 1
+                out[labeling, 1] = prominence[peak] if found == counts[labeling] else 0.0
+        out[labeling, 2] = found / counts[labeling]
+
+
+def _tree_traits(space: Space, labels: Ints, counts: Ints) -> dict[str, Floats]:
+    edges, tree = space.shortest_edges(), space.single_linkage(0)
+    lengths = np.log(np.maximum(tree.heights, space.resolution()))
+    local = lengths - space.sparseness(_NEIGHBOURS)[edges].min(axis=1)
+    # Only an edge with a group on both sides marks a gap.
+    bridges = np.flatnonzero(tree.sizes[tree.children].min(axis=1) >= max(4, space.n_rows // 200))
+    first, second = labels.take(edges[:, 0], axis=1), labels.take(edges[:, 1], axis=1)
+    inside = (first[:, bridges] == second[:, bridges]) & (first[:, bridges] >= 0)
+    across = (first != second) & ((first | second) >= 0)
+    n_across = np.count_nonzero(across, axis=1)
+    widest_inside = np.where(inside, lengths[bridges], lengths[0]).max(axis=1, initial=lengths[0])
+    mean_across = across.astype(np.float32) @ np.column_stack([lengths, local]).astype(np.float32)
+    mean_across /= np.maximum(n_across, 1)[:, None]
+    return {
+        "tree_cuts": n_across / (counts - 1),
+        "tree_margin": np.where(n_across, lengths[across.argmax(axis=1)], lengths[-1]) - widest_inside,
+        "tree_mean_margin": np.where(n_across, mean_across[:, 0], lengths[-1]) - widest_inside,
+        "local_gap_across": mean_across[:, 1],
+        "local_gap_inside": np.where(inside, local[bridges], -3.0).max(axis=1, initial=-3.0),
+    }
+
+
+def graph_traits(space: Space, labels: Ints) -> dict[str, Floats]:
+    labels = as_ints(labels)
+    counts = labels.max(axis=1) + 1
+    neighbours = space.neighbours(_NEIGHBOURS)
+    depth = space.sparseness(30) - space.sparseness(30).mean()
+    weights = closeness(neighbours, np.exp(space.sparseness(_NEIGHBOURS)))
+    out = np.zeros((len(labels), len(_CUT_TRAITS)))
+    _cut_traits(labels, counts, neighbours.rows, np.column_stack([weights, weights.sum(axis=1)]), depth, out)
+    traits = dict(zip(_CUT_TRAITS, out.T, strict=True))
+    traits["density_explained"] /= depth.var() + 1e-9
+
+    for scale in (10, 30):
+        _, peaks, prominence = density_peaks(space, scale)
+        out = np.zeros((len(labels), 3))
+        _peak_traits(as_ints(labels[:, peaks[:_MOST_PEAKS]]), counts, prominence[:_MOST_PEAKS], out)
+        traits |= {f"spare_peak_{scale}": out[:, 0], f"weakest_peak_{scale}": out[:, 1]}
+        traits |= {f"peak_margin_{scale}": (out[:, 1] + 0.1) / (out[:, 0] + 0.1), f"peaked_{scale}": out[:, 2]}
+
+    values = space.spectrum(_NEIGHBOURS, _SPECTRUM).values + 1e-4
+    last, following = values[np.minimum(counts, len(values)) - 1], values[np.minimum(counts, len(values) - 1)]
+    traits["eigengap"] = following / last
+    traits["next_eigenvalue"] = following * space.n_rows / counts
+    traits["cut_over_bound"] = (traits["mean_conductance"] + 1e-4) / last
+    traits["cut_over_next"] = (traits["worst_conductance"] + 1e-4) / following
+    return traits | _tree_traits(space, labels, counts)
+
+
+# Every candidate pays for these, and the models were fitted to them.
+_DIMENSIONS = 6
+_SHAPE_ROWS, _SILHOUETTE_ROWS = 1200, 384
+_SHAPE_TRAITS = (
+    *("own_volume", "pooled_volume", "volume_spread", "within", "least_separation", "mean_separation"),
+    *("worst_border", "mean_border", "least_kurtosis", "mean_kurtosis", "mean_skew", "elongation"),
+)
+
+
+@kernel
+def _log_determinant(matrix: Floats, scratch: Floats) -> float:
+    d, total = matrix.shape[0], 0.0
+    for a in range(d):
+        for b in range(a + 1):
+            value = matrix[a, b]
+            for c in range(b):
+                value -= scratch[a, c] * scratch[b, c]
+            scratch[a, b] = value / scratch[b, b] if b < a else np.sqrt(max(value, 1e-12))
+        total += 2 * np.log(scratch[a, a])
+    return total
+
+
+@kernel
+def _fill_covariances(points: Floats, labels: Ints, means: Floats, sizes: Floats, out: Floats) -> None:
+    """Each cluster's covariance, shrunk a little towards the pooled one, which comes last."""
+    k, d = sizes.size, _DIMENSIONS
+    flat = out.reshape(-1)
+    for cell in range((k + 1) * d * d):
+        flat[cell] = 0.0
+    residual, total = np.empty(d, np.float64), 0.0
+    for i in range(labels.size):
+        if labels[i] >= 0:
+            cluster, total = np.uint32(labels[i]), total + 1.0
+            for a in range(d):
+                residual[a] = points[i, a] - means[cluster, a]
+            for a in range(d):
+                for b in range(d):
+                    out[cluster, a, b] += residual[a] * residual[b]
+    for a in range(d):
+        for b in range(d):
+            for cluster in range(k):
+                out[k, a, b] += out[cluster, a, b] / max(total - k, 1.0)
+            out[k, a, b] += 1e-4 * (a == b)
+            for cluster in range(k):
+                out[cluster, a, b] = (out[cluster, a, b] + 2 * out[k, a, b]) / (sizes[cluster] + 1)
+            for cluster in range(k):
+                out[cluster, a, b] += 1e-4 * (a == b)
+
+
+@summing_kernel
+def _fill_axes(means: Floats, covariances: Floats, axes: Floats, reach: Floats) -> None:
+    """Per cluster, its longest axis and the line to its least separated rival, scaled to end at the border.
+
+    `reach` gets the variance along that axis, and the separation in summed standard deviations.
+    """
+    k, d = means.shape[0], _DIMENSIONS
+    line = np.empty(d, np.float64)
+    for own in range(k):
+        for a in range(d):
+            axes[own, 0, a], axes[own, 1, a] = 1.0 / (a + 1), 0.0
+        for _ in range(8):
+            length = 0.0
+            for a in range(d):
+                line[a] = 0.0
+                for b in range(d):
+                    line[a] += covariances[own, a, b] * axes[own, 0, b]
+                length += line[a] * line[a]
+            reach[own, 0] = np.sqrt(length)
+            for a in range(d):
+                axes[own, 0, a] = line[a] / reach[own, 0]
+        reach[own, 1] = 50.0
+        for rival in range(k):
+            squared = here = there = 1e-30
+            for a in range(d):
+                line[a] = means[rival, a] - means[own, a]
+                squared += line[a] * line[a]
+            for a in range(d):
+                for b in range(d):
+                    here += line[a] * line[b] * covariances[own, a, b]
+                    there += line[a] * line[b] * covariances[rival, a, b]
+            separation = squared / (np.sqrt(here) + np.sqrt(there))
+            if rival != own and separation < reach[own, 1]:
+                reach[own, 1] = separation
+                for a in range(d):
+                    axes[own, 1, a] = line[a] / (separation * np.sqrt(here))
+
+
+@kernel
+def _shape_traits(points: Floats, labels: Ints, counts: Ints, out: Floats) -> None:
+    most, d = counts.max(), _DIMENSIONS
+    means, sizes, scratch = np.zeros((most, d)), np.zeros(most), np.zeros((d, d))
+    covariances, axes = np.empty((most + 1, d, d), np.float64), np.empty((most, 2, d), np.float64)
+    # Per cluster: the second to fourth moments along its axis, and rows near its centre and its border.
+    reach, sums = np.zeros((most, 2)), np.zeros((most, 5))
+    for labeling in range(labels.shape[0]):
+        k, own, row = counts[labeling], labels[labeling], out[labeling]
+        fill_means(points, own, means[:k], sizes[:k])
+        _fill_covariances(points, own, means[:k], sizes[:k], covariances)
+        _fill_axes(means[:k], covariances, axes, reach)
+        total = 1e-9
+        for i in range(own.size):
+            if own[i] >= 0:
+                cluster, along, towards, total = np.uint32(own[i]), 0.0, 0.0, total + 1.0
+                for a in range(d):
+                    along += (points[i, a] - means[cluster, a]) * axes[cluster, 0, a]
+                    towards += (points[i, a] - means[cluster, a]) * axes[cluster, 1, a]
+                sums[cluster, 0] += along * along
+                sums[cluster, 1] += along * along * along
+                sums[cluster, 2] += along * along * along * along
+                sums[cluster, 3] += abs(towards) < 0.33
+                sums[cluster, 4] += 0.67 < towards < 1.33
+        row[1], row[4], row[8] = _log_determinant(covariances[k], scratch), 50.0, 50.0
+        for cluster in range(k):
+            size, volume = sizes[cluster], _log_determinant(covariances[cluster], scratch)
+            share, trace, variance = size / total, 0.0, sums[cluster, 0] / max(size, 1.0) + 1e-9
+            for a in range(d):
+                trace += covariances[cluster, a, a]
+            border = (sums[cluster, 4] + 0.5) / (sums[cluster, 3] + 1.0)
+            kurtosis = min(sums[cluster, 2] / max(size, 1.0) / (variance * variance), 20.0)
+            row[0], row[2] = row[0] + share * volume, row[2] + share * volume * volume
+            row[3], row[11] = row[3] + share * trace, row[11] + share * reach[cluster, 0] / trace
+            row[4], row[5] = min(row[4], reach[cluster, 1]), row[5] + share * reach[cluster, 1]
+            row[6], row[7] = max(row[6], border), row[7] + share * border
+            row[8], row[9] = min(row[8], kurtosis if size >= 15 else 50.0), row[9] + share * kurtosis
+            row[10] += abs(sums[cluster, 1]) / total / (variance * np.sqrt(variance))
+            for column in range(5):
+                sums[cluster, column] = 0.0
+
+
+@kernel
+def _fill_explained(points: Floats, labels: Ints, counts: Ints, out: Floats) -> None:
+    means, sizes = np.zeros((counts.max(), points.shape[1])), np.zeros(counts.max())
+    for labeling in range(labels.shape[0]):
+        k = counts[labeling]
+        fill_means(points, labels[labeling], means[:k], sizes[:k])
+        for cluster in range(k):
+            for c in range(points.shape[1]):
+                out[labeling, c] += sizes[cluster] * means[cluster, c] * means[cluster, c]
+
+
+def explained_variance(points: Floats, labels: Ints) -> Floats:
+    """For each labeling and column, the share of the variance that lies between clusters."""
+    centred, groups = as_floats(points - points.mean(axis=0)), as_ints(labels + 1)
+    out = np.zeros((len(labels), points.shape[1]))
+    _fill_explained(centred, groups, groups.max(axis=1) + 1, out)
+    return out / ((centred**2).sum(axis=0) + 1e-300)
+
+
+def shape_traits(space: Space, labels: Ints, entropy: Floats) -> dict[str, Floats]:
+    counts, head = as_ints(labels.max(axis=1) + 1), as_ints(labels[:, :_SHAPE_ROWS])
+    components = space.components(_DIMENSIONS)[:_SHAPE_ROWS]
+    n, d = components.shape
+    # A fixed width lets the compiler unroll the kernels. The padding has the floor variance throughout.
+    points = np.pad(components / np.sqrt(components.var(axis=0).sum() + 1e-300), ((0, 0), (0, _DIMENSIONS - d)))
+    out = np.zeros((len(labels), len(_SHAPE_TRAITS)))
+    _shape_traits(as_floats(points), head, counts, out)
+    traits = dict(zip(_SHAPE_TRAITS, out.T, strict=True))
+    own, pooled = traits.pop("own_volume"), traits.pop("pooled_volume")
+    whole = np.log(points.var(axis=0) + 1e-4).sum()
+    traits["volume_spread"] = np.sqrt(np.maximum(traits["volume_spread"] - own**2, 0.0)) / d
+    traits["gaussian_gain"] = (whole - own) / 2 - entropy - counts * (d * (d + 3) / 2 + 1) * np.log(n) / (4 * n)
+    traits["tied_gain"] = (whole - pooled) / 2 - entropy - counts * (d + 1) * np.log(n) / (4 * n)
+    traits["gain_per_bit"] = (whole - own) / (2 * entropy)
+    traits["variance_ratio"] = (1 / traits["within"] - 1) / (counts - 1)
+    few = space.head(_SILHOUETTE_ROWS)
+    scores = score_labelings(few, labels[:, : few.n_rows], [INDICES["silhouette"]], noise="drop")
+    return traits | {"silhouette": np.nan_to_num(scores["silhouette"], nan=-1.0)}
+
 
 Traits = dict[str, Floats]
 

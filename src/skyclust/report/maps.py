@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, ratio
+from skyclust.base.labels import cluster_means
 from skyclust.explanation.records import Explanation
 from skyclust.exploration.exploration import Exploration, Partition
-from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.projection import principal_axes
 from skyclust.geometry.space import Space

@@ -14,9 +14,8 @@ from skyclust.algorithms.mixture import gaussian_mixtures
 from skyclust.algorithms.modes import climb_to_peaks, density_peaks
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.hashing import generator
-from skyclust.base.labels import renumber
+from skyclust.base.labels import cluster_means, renumber
 from skyclust.base.threads import once
-from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.space import Space
 from skyclust.search.pool import Labelings

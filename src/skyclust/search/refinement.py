@@ -10,8 +10,7 @@ from skyclust.algorithms.kmeans import kmeans, seeded_kmeans
 from skyclust.algorithms.mixture import gaussian_mixtures
 from skyclust.base.arrays import Ints
 from skyclust.base.hashing import generator
-from skyclust.base.labels import members_by_cluster, renumber
-from skyclust.geometry.centres import cluster_means
+from skyclust.base.labels import cluster_means, members_by_cluster, renumber
 from skyclust.geometry.space import Space
 from skyclust.search.families import FAMILIES, Plan
 from skyclust.search.pool import Job, Labelings, Pool

@@ -7,7 +7,7 @@ from skyclust.base.errors import InputError, check_choice, check_positive
 from skyclust.columns.preparation import Prepared, prepare
 from skyclust.io.table import Source
 from skyclust.search import default, paper
-from skyclust.search.additions import added_families
+from skyclust.search.catalogue import added_families
 from skyclust.search.options import SearchOptions
 from skyclust.search.pool import Job, Pool, PoolBuilder, repaired_pool
 from skyclust.search.rivals import autoclues, autocluster, automl4clust, joint, ml2dac

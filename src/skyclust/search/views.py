@@ -10,9 +10,8 @@ from scipy.sparse.csgraph import connected_components
 from skyclust.algorithms.kmeans import seeded_kmeans
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.hashing import generator
-from skyclust.base.labels import members_by_cluster
+from skyclust.base.labels import cluster_means, members_by_cluster
 from skyclust.columns.preparation import Sample
-from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.projection import Projection, principal_axes
 from skyclust.geometry.space import Space
 from skyclust.search.spaces import SpaceKind, reduced, standardised

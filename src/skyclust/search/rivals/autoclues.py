@@ -8,11 +8,11 @@ import numpy as np
 from skyclust.algorithms.kmeans import seeded_kmeans
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.base.hashing import generator
+from skyclust.base.kernels import summing_kernel
+from skyclust.base.labels import cluster_means
 from skyclust.base.threads import once
-from skyclust.geometry.centres import cluster_means
 from skyclust.geometry.projection import Projection
 from skyclust.geometry.space import Space
-from skyclust.geometry.tsne import tsne
 from skyclust.indices.registry import INDICES
 from skyclust.indices.scoring import score_labelings
 from skyclust.search.catalogue import run_algorithm
@@ -20,6 +20,59 @@ from skyclust.search.options import SearchOptions
 from skyclust.search.pool import PoolBuilder
 from skyclust.search.rivals.trials import Optimiser, Trials, quality
 from skyclust.search.spaces import SpaceKind
+
+_PERPLEXITY = 30
+_STAGES = ((125, 12.0, 0.5), (375, 1.0, 0.8))
+"""Steps, exaggeration and momentum."""
+
+
+def _affinities(space: Space) -> Floats:
+    """Symmetric neighbour probabilities, each row's width found by bisection to give the perplexity."""
+    rows, distances = space.neighbours(3 * _PERPLEXITY)
+    squared = distances**2 - distances[:, :1] ** 2
+    squared /= squared.mean(axis=1, keepdims=True) + 1e-300
+    log_precision, wanted = np.zeros((space.n_rows, 1)), np.log(min(_PERPLEXITY, max(rows.shape[1] / 3, 1)))
+    for step in 8 * 0.5 ** np.arange(16):
+        exponents = np.minimum(squared * np.exp(log_precision), 200.0)
+        weights = np.exp(-exponents)
+        totals = weights.sum(axis=1, keepdims=True)
+        entropy = np.log(totals) + (weights * exponents).sum(axis=1, keepdims=True) / totals
+        log_precision += np.where(entropy > wanted, step, -step)
+    joint = np.zeros((space.n_rows, space.n_rows), np.float32)
+    np.put_along_axis(joint, rows, weights / totals / (2 * space.n_rows), axis=1)
+    return np.ascontiguousarray(joint + joint.T)
+
+
+@summing_kernel
+def _forces(joint: Floats, plane: Floats, out: Floats) -> None:
+    """Rows of `out`: the pull in x and y, the push in x and y, and the sum of the kernel."""
+    one = np.float32(1.0)
+    for i in range(joint.shape[0]):
+        pull_x = pull_y = push_x = push_y = total = np.float32(0.0)
+        x, y = plane[0, i], plane[1, i]
+        for j in range(joint.shape[0]):
+            dx, dy = x - plane[0, j], y - plane[1, j]
+            closeness = one / (one + dx * dx + dy * dy)
+            pull, push = joint[i, j] * closeness, closeness * closeness
+            pull_x, pull_y, total = pull_x + pull * dx, pull_y + pull * dy, total + closeness
+            push_x, push_y = push_x + push * dx, push_y + push * dy
+        out[0, i], out[1, i], out[2, i], out[3, i], out[4, i] = pull_x, pull_y, push_x, push_y, total - one
+
+
+def tsne(space: Space, rng: np.random.Generator) -> Floats:
+    """Exact, in two dimensions (van der Maaten and Hinton, 2008), for about a thousand rows."""
+    joint, rate = _affinities(space), max(space.n_rows / 48, 50)
+    plane, forces = rng.normal(0, 1e-4, (2, space.n_rows)).astype(np.float32), np.empty((5, space.n_rows), np.float32)
+    for steps, exaggeration, momentum in _STAGES:
+        velocity, gains = np.zeros_like(plane), np.ones_like(plane)
+        for _ in range(steps):
+            _forces(joint, plane, forces)
+            gradient = 4 * (exaggeration * forces[:2] - forces[2:4] / forces[4].sum())
+            gains = np.maximum(np.where(velocity * gradient < 0, gains + 0.2, gains * 0.8), 0.01)
+            velocity = momentum * velocity - rate * gains * gradient
+            plane += velocity
+    return plane.T.astype(np.float64)
+
 
 # Each costs a sweep of k-means.
 _SETS_COMPARED = 4

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from skyclust.algorithms.density import optics_ordering
 from skyclust.algorithms.kmeans import seeded_kmeans
-from skyclust.algorithms.optics import optics_ordering
 from skyclust.base.arrays import Floats, count_distinct, ratio
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.space import Space
