@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, overload
 
@@ -14,9 +14,10 @@ from skyclust.base.files import check_not_input
 from skyclust.base.threads import threads
 from skyclust.explanation.records import Cluster, Explanation
 from skyclust.explanation.wording import verdict
+from skyclust.exploration import edits
 from skyclust.exploration.choice import DEFAULT_INDICES, EPSILON, Indices, Reduce, Select, Similarity, check_selection
 from skyclust.exploration.exploration import Exploration, Partition
-from skyclust.indices.scoring import Scores, resolve_indices
+from skyclust.indices.scoring import Scores, resolve_indices, score_labelings
 from skyclust.io.sources import TableLike, as_source
 from skyclust.model.cluster_model import Prediction, predict
 from skyclust.persistence import schema
@@ -68,6 +69,11 @@ class Candidate:
         with threads(exploration.n_jobs):
             return exploration.scorer.scores(exploration.pool, [self._number], resolved, self._scored_in).of(0)
 
+    def clustering(self) -> "Clustering":
+        """This candidate as a full clustering, which labels every row and explains itself."""
+        with threads(self._exploration.n_jobs):
+            return Clustering(*edits.adopt(self._exploration, self._number))
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.description}>"
 
@@ -97,12 +103,51 @@ class Candidates(Sequence[Candidate]):
 
 
 class Clustering(Candidate):
-    """A clustering on the shortlist. It labels every input row, and any new one."""
+    """A clustering that labels every input row, and any new one. Each edit returns a new clustering."""
 
     def __init__(self, exploration: Exploration, position: int) -> None:
         self._position = position
         super().__init__(exploration, exploration.partitions[position].candidate)
         self._indices, self._scored_in = list(exploration.scorer.indices), exploration.scorer.space or self.space
+        if self._partition.model.rule.edits:
+            self.n_clusters = len(self._partition.model.names)
+            self.description += f", edited to {self.n_clusters}"
+
+    def clustering(self) -> "Clustering":
+        return self
+
+    @property
+    def result(self) -> "Result":
+        """The result with this clustering in it, edits included, to save or to report."""
+        return Result(self._exploration)
+
+    def score(self, indices: Indices) -> Scores:
+        if not self._partition.model.rule.edits:
+            return super().score(indices)
+        space, labels = self._exploration.pool.spaces[self._scored_in], self.labels[self._exploration.table.rows]
+        with threads(self._exploration.n_jobs):
+            return score_labelings(space.geometry, labels[None], resolve_indices(indices or ())).of(0)
+
+    @property
+    def names(self) -> list[str]:
+        """The name of each cluster, by its number."""
+        return [cluster.name for cluster in self.clusters]
+
+    def rename(self, names: Mapping[Any, str]) -> "Clustering":
+        """Give clusters new names, as in `{0: "Loyal"}`. In every edit, a cluster goes by its number or its name."""
+        return self._edited(edits.rename, names)
+
+    def merge(self, clusters: Iterable[int | str]) -> "Clustering":
+        """Make one cluster of several. Clusters are then numbered by size again, and names follow their rows."""
+        return self._edited(edits.merge, clusters)
+
+    def split(self, cluster: int | str, n_clusters: int = 2) -> "Clustering":
+        """Cut one cluster into `n_clusters`, and leave every other row where it is."""
+        return self._edited(edits.split, cluster, n_clusters)
+
+    def _edited(self, edit: Callable[..., Exploration], *arguments: object) -> "Clustering":
+        with threads(self._exploration.n_jobs):
+            return Clustering(edit(self._exploration, self._position, *arguments), self._position)
 
     @property
     def _partition(self) -> Partition:
@@ -136,10 +181,14 @@ class Clustering(Candidate):
     def sizes(self) -> Ints:
         return np.bincount(self.labels[self.labels >= 0], minlength=self.n_clusters)
 
-    def predict(self, table: TableLike) -> Ints:
-        """Label the rows of a table with the columns that the search used, in any order. Nothing is refitted."""
+    def predict(self, table: TableLike, *, names: bool = False) -> np.ndarray:
+        """Label the rows of a table with the columns that the search used, in any order. Nothing is refitted.
+
+        With `names`, each row gets its cluster's name, and noise gets None.
+        """
         with threads(self._exploration.n_jobs):
-            return predict([self._partition.model], as_source(table))[0]
+            labels = predict([self._partition.model], as_source(table))[0]
+        return np.array([*self.names, None], object)[labels] if names else labels
 
     def predict_details(self, table: TableLike) -> Prediction:
         """Labels as from `predict`, with a confidence for each and a flag for rows unlike anything seen."""
@@ -281,6 +330,10 @@ class Result(Sequence[Clustering]):
         return inline_frame(self.html())
 
 
-def load(path: str | os.PathLike[str]) -> Result:
-    """Open a file written by `Result.save`. Nothing in it is executed."""
-    return Result(schema.read(path))
+def load(path: str | os.PathLike[str], table: TableLike | None = None) -> Result:
+    """Open a file written by `Result.save`. Nothing in it is executed.
+
+    With `table`, the one that was explored, the result has its row names again, and can label all rows anew.
+    """
+    exploration = schema.read(path)
+    return Result(exploration if table is None else exploration.with_table(as_source(table)))

@@ -10,7 +10,7 @@ from skyclust.base.arrays import Floats, Ints
 from skyclust.base.labels import members_by_cluster
 from skyclust.base.phrases import listed
 from skyclust.base.threads import parallel_map
-from skyclust.columns.preparation import Searched
+from skyclust.columns.preparation import Prepared, Searched
 from skyclust.columns.schema import Schema
 from skyclust.explanation import profiles, rules
 from skyclust.explanation.described import Described, binned
@@ -40,6 +40,8 @@ class Subject:
     recipe: Recipe
     carriers: Sequence[str]
     """The columns that carry the space, in the order of the table."""
+    names: Sequence[str] = ()
+    """The names that clusters keep from before an edit, with "" for those that need one."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
         roles.append(ColumnRole(variable.name, float(separations[column]), column < n_used, overall.text))
     by_cluster = [{name: own[cluster] for name, own in by_column.items()} for cluster in range(len(members))]
     names = profiles.cluster_names([variables[c] for c in used], separations[used], by_cluster, words)
+    for number, kept in enumerate(subject.names):
+        names[number] = kept or (f"{names[number]} ({number})" if names[number] in subject.names else names[number])
 
     # Besides the best columns overall, each cluster's own most marked one may enter the rules.
     marked = [max(used, key=lambda c: abs(profile[variables[c].name].contrast)) for profile in by_cluster]
@@ -135,8 +139,8 @@ def _count_in_batch(schema: Schema, all_rules: Rules, batch: Table, labelings: S
 
 def _count_in_input(setting: Setting, all_rules: Rules, labelings: Sequence[Ints]) -> list[Ints]:
     described, schema = setting.described, setting.table.encoder.schema
-    if len(described.rows) == len(setting.table.positions):
-        return _count(described.schema, all_rules, described.values, labelings)
+    if len(described.rows) == len(setting.table.positions) or not isinstance(setting.table, Prepared):
+        return _count(described.schema, all_rules, described.values, [own[described.rows] for own in labelings])
     table, tested = setting.table.at_hand(), {one.column for own in all_rules for rule in own for one in rule}
     needed = {int(owner) for owner, one in zip(schema.owners, schema.variables, strict=True) if one.name in tested}
     assert table.probe.drawn is not None
@@ -145,18 +149,27 @@ def _count_in_input(setting: Setting, all_rules: Rules, labelings: Sequence[Ints
     return [np.sum(own, axis=0) for own in zip(*counted, strict=True)]
 
 
-def explain(subjects: Sequence[Subject], setting: Setting) -> list[Explanation]:
-    if setting.described.n_used < len(setting.table.encoder.schema.variables):
-        setting.table.at_hand()
+def _measured(subjects: Sequence[Subject], setting: Setting) -> list[Explanation]:
     drafts = parallel_map(lambda subject: _draft(subject, setting), subjects)
     all_rules = [[cluster.rule.conditions for cluster in draft.clusters] for draft in drafts]
-    counts = _count_in_input(setting, all_rules, [subject.labels for subject in subjects])
+    explanations = []
+    for draft, counts in zip(drafts, _count_in_input(setting, all_rules, [s.labels for s in subjects]), strict=True):
+        pairs = zip(draft.clusters, counts, strict=True)
+        clusters = tuple(replace(one, rule=rules.measured_rule(one.rule.conditions, own)) for one, own in pairs)
+        explanations.append(replace(draft, clusters=clusters))
+    return explanations
+
+
+def explain(subjects: Sequence[Subject], setting: Setting, known: Sequence[Explanation | None]) -> list[Explanation]:
+    """Explain the subjects that are not `known`, and relate all to the first."""
+    if not any(known) and setting.described.n_used < len(setting.table.encoder.schema.variables):
+        setting.table.at_hand()
+    fresh = iter(_measured([subject for subject, own in zip(subjects, known, strict=True) if not own], setting))
+    drafts = [own or next(fresh) for own in known]
     first, titles, explanations = subjects[0].labels[setting.described.rows], [draft.title for draft in drafts], []
     for position, (subject, draft) in enumerate(zip(subjects, drafts, strict=True)):
-        pairs = zip(draft.clusters, counts[position], strict=True)
-        clusters = tuple(replace(one, rule=rules.measured_rule(one.rule.conditions, own)) for one, own in pairs)
         relation = relate(first, subject.labels[setting.described.rows]) if position else FIRST
         repeat = titles[:position].count(draft.title)
         title = f"{draft.title} (variant {repeat + 1})" if repeat else draft.title
-        explanations.append(replace(draft, title=title, relation=relation, clusters=clusters))
+        explanations.append(replace(draft, title=title, relation=relation))
     return explanations

@@ -44,6 +44,9 @@ class Partition:
     labels: Ints
     recipe: Recipe
     candidate: int
+    """Before any edit."""
+    given_names: tuple[str, ...] = ()
+    """Those of the model's names that the user chose."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,8 @@ class Exploration:
     has_structure: bool
     described: Callable[[], Described]
     partitions: tuple[Partition, ...] = ()
-    known_explanations: Sequence[Explanation] = ()
+    known_explanations: Sequence[Explanation | None] = ()
+    """By position, with None for a clustering that an edit has changed."""
     scorer: Scorer = field(default_factory=Scorer)
     calls: tuple[str, ...] = ()
     """The Python calls that led here."""
@@ -82,11 +86,15 @@ class Exploration:
 
     @once
     def explanations(self) -> Sequence[Explanation]:
-        if self.known_explanations:
-            return self.known_explanations
-        subjects = [Subject(p.labels, p.model.rule.space, p.recipe, self.carriers(p.recipe)) for p in self.partitions]
+        if self.known_explanations and all(self.known_explanations):
+            return list(filter(None, self.known_explanations))
+        subjects = [
+            Subject(p.labels, p.model.rule.space, p.recipe, self.carriers(p.recipe), p.model.names)
+            for p in self.partitions
+        ]
+        setting = Setting(self.table, self.described(), self.has_structure, self.options.seed)
         with threads(self.n_jobs):
-            return explain(subjects, Setting(self.table, self.described(), self.has_structure, self.options.seed))
+            return explain(subjects, setting, self.known_explanations or [None] * len(subjects))
 
     def with_table(self, source: Source) -> "Exploration":
         """Attach the table, once its length and its searched rows are seen to be the same."""
@@ -137,7 +145,8 @@ class Exploration:
             return shortlist(pool.labels[allowed], merit[allowed], choice.most or 1, first)
 
         allowed = np.flatnonzero(self.constraints.allows(pool.labels)) if len(pool) else np.arange(0)
-        allowed, made = np.union1d(allowed, liked).astype(int), dict[int, Partition]()
+        allowed = np.union1d(allowed, liked).astype(int)
+        made = {partition.candidate: partition for partition in self.partitions if partition.candidate in liked}
         while len(allowed):
             chosen = allowed[choose(allowed)].tolist()
             if fresh := [candidate for candidate in chosen if candidate not in made]:

@@ -83,12 +83,33 @@ class Border:
 
 
 @dataclass(frozen=True)
+class Edit:
+    """The rows of `clusters` get the target of the nearest centre: one for a merge, and several for a split."""
+
+    clusters: Ints
+    targets: Ints
+    centres: Floats
+
+
+@dataclass(frozen=True)
 class Rule:
     """Labels for any point of a space, from those of the searched points."""
 
     space: Space
     labels: Ints
+    """Before any edit."""
     known_border: Border | None = None
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def edited_labels(self) -> Ints:
+        return self._edited(self.space.points, self.labels.copy())
+
+    def _edited(self, points: Floats, labels: Ints) -> Ints:
+        for edit in self.edits:
+            if len(rows := np.flatnonzero(np.isin(labels, edit.clusters))):
+                labels[rows] = edit.targets[_squared(edit.centres, points[rows], None).argmin(axis=0)]
+        return labels
 
     @once
     def border(self) -> Border:
@@ -104,13 +125,13 @@ class Rule:
         if len(border.exceptions):
             rows, is_same = _matching(self.space, border.exceptions, points)
             labels[is_same] = self.labels[rows[is_same]]
-        return labels
+        return self._edited(points, labels)
 
     def confidence(self, points: Floats, labels: Ints) -> Floats:
         """The share of nearby searched rows that agree, weighted by closeness."""
         rows, distances = nearest(self.space.points, points, _WITNESSES)
         weights = 1 / (1 + distances / self.space.resolution()) ** 2
-        return ratio((weights * (self.labels[rows] == labels[:, None])).sum(axis=1), weights.sum(axis=1))
+        return ratio((weights * (self.edited_labels[rows] == labels[:, None])).sum(axis=1), weights.sum(axis=1))
 
 
 def _matching(space: Space, rows: Ints, points: Floats) -> tuple[Ints, Bools]:

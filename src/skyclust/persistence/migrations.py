@@ -47,7 +47,8 @@ def _from_1(old: Document) -> Document:
         makers, narrowness = pool["makers"][pick["candidate"]], {"columns": 2, "directions": 1, "continuous": 1}
         recipe = max(makers, key=lambda maker: narrowness.get(spaces[maker[1]]["kind"], 0))
         model = pick["model"] | {"space": spaces[recipe[1]], "overview": main, "label_map": pick["numbering"]}
-        model |= {"labels": pool["labels"][pick["candidate"]], "names": []}
+        model |= {"labels": pool["labels"][pick["candidate"]], "names": [], "edits": []}
+        pick["given_names"] = []
         clusterings.append(pick | {"model": model, "recipe": recipe, "explanation": _explanation_1(explanation)})
     unrecorded: Document = {"columns": None, "roles": [], "time_budget": None, "algorithms": [], "labelings": []}
     options = {"strategy": old["strategy"], "exclude": old["left_out"], "random_state": old["seed"]}

@@ -25,7 +25,7 @@ from skyclust.geometry.projection import Projection
 from skyclust.geometry.space import Space
 from skyclust.indices.registry import INDICES
 from skyclust.model.cluster_model import ClusterModel
-from skyclust.model.rules import Border, Discriminant, Rule
+from skyclust.model.rules import Border, Discriminant, Edit, Rule
 from skyclust.persistence.container import DAMAGE, read_container, write_container
 from skyclust.persistence.migrations import MIGRATIONS
 from skyclust.search.options import Constraints, SearchOptions
@@ -165,6 +165,7 @@ def _save_model(model: ClusterModel) -> Document:
         "discriminant": rule and {"centres": rule.centres, "whiteners": rule.whiteners, "offsets": rule.offsets},
         "n_voters": border.n_voters,
         "exceptions": border.exceptions,
+        "edits": [[edit.clusters, edit.targets, edit.centres] for edit in model.rule.edits],
         "label_map": model.label_map,
         "names": model.names,
     }
@@ -174,7 +175,8 @@ def _model(saved: Document, encoder: Encoder, spaces: Spaces) -> ClusterModel:
     (projection, space), smooth = _space(saved["space"], spaces), saved["discriminant"]
     discriminant = smooth and Discriminant(smooth["centres"], smooth["whiteners"], smooth["offsets"])
     border = Border(discriminant, saved["n_voters"], saved["exceptions"])
-    rule, overview = Rule(space, _checked(saved["labels"], space.n_rows), border), _space(saved["overview"], spaces)
+    rule = Rule(space, _checked(saved["labels"], space.n_rows), border, tuple(Edit(*one) for one in saved["edits"]))
+    overview = _space(saved["overview"], spaces)
     return ClusterModel(encoder, projection, rule, saved["label_map"], overview, tuple(saved["names"]))
 
 
@@ -246,6 +248,7 @@ def _save(exploration: Exploration) -> Document:
             "labels": _compact(partition.labels),
             "recipe": _save_recipe(partition.recipe),
             "candidate": partition.candidate,
+            "given_names": partition.given_names,
             "explanation": _save_explanation(explanation),
         }
         for model, partition, explanation in zip(
@@ -289,7 +292,7 @@ def _exploration(saved: Document) -> Exploration:
     variables, partitions, explanations = {one.name: one for one in described.schema.variables}, [], []
     for one in saved["clusterings"]:
         model, labels = _model(one["model"], encoder, spaces), _checked(one["labels"], len(searched.positions))
-        partitions.append(Partition(model, labels, Recipe(*one["recipe"]), one["candidate"]))
+        partitions.append(Partition(model, labels, Recipe(*one["recipe"]), one["candidate"], tuple(one["given_names"])))
         explanations.append(_explanation(one["explanation"], variables))
     found = _options(saved["options"]), searched, _pool(saved["pool"], spaces), saved["has_structure"]
     scorer = Scorer(tuple(INDICES[name] for name in saved["scores"]["indices"]), saved["scores"]["space"])
