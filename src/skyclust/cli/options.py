@@ -56,7 +56,9 @@ reading = together(
     name("--encoding", "Needed beyond UTF-8, UTF-16 and Windows-1252."),
     name("--decimal", "The decimal mark: . or ,", metavar="MARK"),
     name("--date-order", "Whether 01/02/2024 has the day or the month first.", metavar="dmy|mdy"),
-    name("--sheet", "The sheet of a workbook. [default: the largest]"),
+    name("--sheet", "The sheet of a workbook. [default: the largest visible]"),
+    click.option("--header", type=click.IntRange(0), metavar="N", help="How many rows the header has; 0 for none."),
+    click.option("--skip", type=click.IntRange(0), metavar="N", help="How many lines stand above the table."),
 )
 columns = together(
     click.option("--exclude", multiple=True, metavar="COLUMNS", help="These describe, but shape nothing."),
@@ -69,6 +71,7 @@ max_results = click.option("--max-results", type=int, help="The most clusterings
 seed = click.option("--seed", "random_state", type=int, default=0, help="Fixes every random choice. [default: 0]")
 n_jobs = click.option("--n-jobs", type=int, help="Cores to use. [default: all]")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier output even if it was edited.")
 no_rows = click.option("--no-rows", is_flag=True, help="Leave the rows of the table out of the report.")
 study = together(
     click.argument("folder"),

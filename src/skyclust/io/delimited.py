@@ -1,106 +1,146 @@
-"""Delimited text, split into cells."""
+"""Delimited text: which delimiter it has, and its batches of rows."""
 
-import csv
-import gzip
-import io
 import re
-import zlib
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from skyclust.base.arrays import Bools
 from skyclust.base.errors import InputError
-from skyclust.io.cells import PLAIN_BLANKS, plain_numbers
-from skyclust.io.frames import arrow_column
-from skyclust.io.layout import Row, more_rows, table_from_rows
+from skyclust.base.threads import parallel_map, threads
+from skyclust.io.arrow import arrow_texts
+from skyclust.io.cells import looks_numeric, plain_numbers
+from skyclust.io.decimals import plain_columns
+from skyclust.io.grid import COMMA, SPACE, Grid
+from skyclust.io.layout import ROWS_INSPECTED, Body, usual_count
 from skyclust.io.numbers import NumberReader
-from skyclust.io.table import MAX_CELL_CHARACTERS, MAX_GZIP_RATIO, MAX_LINE_CHARACTERS, Cells, Table
+from skyclust.io.splitting import Dialect, split
+from skyclust.io.streams import Stream, check_line
+from skyclust.io.table import MAX_CELL_CHARACTERS, Table, check_columns
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-_FIRST_CHUNK, _LATER_CHUNKS = 2**20, 2**24
-_DETECTION_BYTES = 2**24
-_GZIP_PROBE = 2**28
+_FIRST_CHUNK, _LATER_CHUNKS = 2**20, 2**23
+_FEWEST_ROWS, _LONGEST_START = 30, 2**24
+"""The layout is judged on this many rows at least, unless they take more bytes than this."""
+_LINE_BREAK = re.compile(rb"\r\n?|\n")
 
-
-class Chunk(NamedTuple):
-    text: str
-    lines_before: int
-    is_last: bool
-    encoding: str
-
-
-def quotes_in(text: str) -> int:
-    # Looking for a character is many times quicker than counting it.
-    return text.count('"') if '"' in text else 0
-
-
-def lines_in(text: str) -> int:
-    return text.count("\n") or text.count("\r")
+_SPACED = (Dialect(SPACE, 1), Dialect(SPACE, 2))
+# In order of preference: a comma is the likeliest of these to stand inside a cell.
+_DIALECTS = (*map(Dialect, b"\t;|,"), *_SPACED)
+_LEFT_OVER = {b"\t"[0]: (r"\t", 3.0), b";"[0]: (";", 1.0), b"|"[0]: (r"\|", 1.0), COMMA: (r",(?! )", 0.5)}
+_LEFT_OVER[SPACE] = (r"\d +[-\d]", 0.5)
+"""What each delimiter leaves in the cells when another is taken for it, and how seldom real cells hold that."""
+_CELLS_SCORED = 600
+_STAND_IN = b"\x1f"
+"""Takes the place of a delimiter that is more than one byte in UTF-8."""
 
 
-def _detect(start: bytes) -> str:
-    # Plain ASCII fits every encoding, and whatever follows it is most likely UTF-8.
-    if start.isascii() and b"\0" not in start:
-        return "utf-8"
-    import chardet
-
-    return chardet.detect(start, max_bytes=len(start), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-
-
-def _check_gzip_ratio(path: str) -> None:
-    with open(path, "rb") as raw:
-        start, unpacker, unpacked = raw.read(_GZIP_PROBE // MAX_GZIP_RATIO), zlib.decompressobj(wbits=31), 0
-    while start:
-        unpacked += len(unpacker.decompress(start, 2**22))
-        if unpacker.eof:
-            start, unpacker = unpacker.unused_data.lstrip(b"\0"), zlib.decompressobj(wbits=31)
-        else:
-            start = unpacker.unconsumed_tail
-        if unpacked > _GZIP_PROBE:
-            raise InputError(f"{path!r} unpacks to over {MAX_GZIP_RATIO} times its size, which is the limit.")
+class _Trial(NamedTuple):
+    dialect: Dialect
+    score: float
+    start: int
+    """The first line of the first run of rows with the usual width."""
+    is_regular: bool
 
 
-def _rest_of_row(file: io.TextIOWrapper, text: str) -> str:
-    """Read on to the end of a line that is outside quotes. A stray quote ends the attempt after a while."""
-    lines, quotes, length = list[str](), quotes_in(text), 0
-    while (not lines or (quotes % 2 and length < _FIRST_CHUNK)) and (line := file.readline(MAX_LINE_CHARACTERS)):
-        if len(line) == MAX_LINE_CHARACTERS:
-            raise InputError(f"A line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters.")
-        lines.append(line)
-        quotes, length = quotes + line.count('"'), length + len(line)
-    return "".join(lines)
+def _left_over(cells: Sequence[str], dialect: Dialect) -> float:
+    if dialect.delimiter != COMMA:
+        cells = [cell for cell in cells if "," not in cell or " " in cell.strip() or not looks_numeric(cell)]
+    text = "\0".join(cells)
+    others = (clue for mark, clue in _LEFT_OVER.items() if mark != dialect.delimiter or dialect.gap == 2)
+    return sum(weight * len(re.findall(pattern, text)) for pattern, weight in others)
 
 
-def read_chunks(path: str, encoding: str | None) -> Iterator[Chunk]:
-    is_packed = path.lower().endswith(".gz")
-    try:
-        if is_packed:
-            _check_gzip_ratio(path)
-        with gzip.open(path) if is_packed else open(path, "rb") as opened:
-            start = opened.read(_DETECTION_BYTES)
-            if not start.strip():
-                raise InputError(f"{path!r} is empty.")
-            raw = io.BytesIO(start) if len(start) < _DETECTION_BYTES else opened
-            raw.seek(0)
-            file = io.TextIOWrapper(raw, encoding or _detect(start), newline="")
-            lines, following = 0, file.read(_FIRST_CHUNK)
-            while following:
-                text = following + _rest_of_row(file, following)
-                # A short tail joins the chunk before it, so that the last chunk holds the whole footer.
-                following = file.read(_LATER_CHUNKS)
-                if len(following) < _FIRST_CHUNK:
-                    text, following = text + following, ""
-                if "\0" in text:
-                    raise InputError(f"{path!r} holds NUL bytes, so it is no text file, or it needs --encoding.")
-                yield Chunk(text, lines, not following, file.encoding)
-                lines += lines_in(text) if following else 0
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"Cannot read {path!r} as text ({error}). Name its encoding with --encoding.") from error
-    except zlib.error as error:
-        raise InputError(f"Cannot unpack {path!r}: {error}.") from error
+def _try(text: bytes, dialect: Dialect) -> _Trial:
+    grid, _, n_lines = split(text, dialect, most_rows=ROWS_INSPECTED)
+    # Two stray quotes may have left too few rows to show the width.
+    if 3 * len(grid) < n_lines and len(grid) < _FEWEST_ROWS:
+        bare = split(text.replace(b'"', b"'"), dialect, most_rows=ROWS_INSPECTED)[0]
+        grid = bare if np.mean(bare.counts == max(2, usual_count(bare.counts.tolist()))) > 0.8 else grid
+    grid = grid.take(grid.extents() > 0)
+    is_comment = grid.text[grid.starts[grid.firsts]] == ord("#")
+    grid = grid if is_comment[len(grid) // 2 :].all() else grid.take(~is_comment)
+    width = usual_count(grid.counts[grid.counts > 1].tolist())
+    if width < 2 or np.mean(grid.counts[len(grid) // 2 :] > 1) < 1 / 3:
+        return _Trial(dialect._replace(width=1), 0.0, 0, False)
+    fits = grid.counts == width
+    scored = [grid.row(row)[:_CELLS_SCORED] for row in np.flatnonzero(fits)[-1 - _CELLS_SCORED // width :].tolist()]
+    cells = list(chain.from_iterable(scored))
+    splits = len(cells) - len(scored)
+    # Titles and footers are no evidence against a delimiter.
+    table = slice(*np.flatnonzero(fits)[[0, -1]] + [0, 1]) if fits.mean() > 0.5 else slice(None)
+    score = (fits[table].mean() + np.mean(grid.counts[table] > 1)) / 2 * splits / (splits + _left_over(cells, dialect))
+    if dialect.gap:
+        # Names, sentences and dates with their times hold spaces too.
+        is_plausible = any(map(looks_numeric, cells)) or (width > 2 and fits.mean() > 0.9)
+        score *= 0.98 * (is_plausible and fits.mean() > 0.5)
+    runs = np.flatnonzero(np.convolve(np.append(fits, [True, True]), np.ones(3), "valid") == 3)
+    start = int(grid.lines[runs[0] if len(runs) else -1])
+    return _Trial(dialect._replace(width=width), score, start, fits.mean() > 0.8 and score > 0.3)
+
+
+def _find_dialect(text: bytes, choices: Sequence[Dialect]) -> Dialect:
+    """The one that gives rows of one width, from the header on, with no other delimiter left in their cells."""
+    present = [dialect for dialect in choices if dialect.gap or dialect.delimiter in text]
+    trials = [_try(text, dialect) for dialect in present or choices[:1]]
+    header = min((trial.start for trial in trials if trial.is_regular and not trial.dialect.gap), default=np.inf)
+    best = max(trials, key=lambda trial: trial.score * (0.2 if trial.start > header else 1))
+    if len(choices) == 1 or (choices is _SPACED):
+        return best.dialect
+    lines = text[:2000].decode(errors="ignore").splitlines()[:-1] or [""]
+    has_decimal_commas = best.dialect[::2] == (COMMA, 2) and re.fullmatch(r"[^,]*[^\W\d][^,]*", lines[0])
+    if has_decimal_commas and all(re.fullmatch(r"(-?\d+(,\d+)?)?", line) for line in lines[1:]):
+        return Dialect(ord(";"), 0, 1)
+    return best.dialect if best.score else Dialect(ord(";") if b"," in text and b'"' not in text else COMMA, 0, 1)
+
+
+def _skip_lines(blocks: Iterator[tuple[bytes, bool]], count: int) -> Iterator[tuple[bytes, bool]]:
+    for text, is_last in blocks:
+        ends = [found.end() for found in islice(_LINE_BREAK.finditer(text), min(count, len(text)))]
+        count -= len(ends)
+        yield text[ends[-1] :] if ends else text, is_last
+
+
+def _check_lengths(grid: Grid) -> None:
+    for row in np.flatnonzero(grid.sizes() > MAX_CELL_CHARACTERS).tolist():
+        check_columns(int(grid.counts[row]))
+        cells = grid.row(row)
+        check_line(",".join(cells).encode())
+        if max(map(len, cells)) > MAX_CELL_CHARACTERS:
+            raise InputError(
+                f"A cell on line {grid.lines[row]:,} is longer than the limit of {MAX_CELL_CHARACTERS:,} characters."
+            )
+
+
+def _grids(blocks: Iterator[tuple[bytes, bool]], dialect: Dialect, lines: int) -> Iterator[tuple[Grid, bool]]:
+    rest, is_first = b"", True
+    for text, is_last in blocks:
+        text = rest + text
+        grid, used, n_lines = split(text, dialect, lines, is_last)
+        if is_first and not is_last and len(grid) < _FEWEST_ROWS and used < _LONGEST_START:
+            rest = text
+            continue
+        _check_lengths(grid)
+        yield grid, is_last
+        rest, lines, is_first = text[used:], lines + n_lines, False
+
+
+def _check_alignment(text: bytes, dialect: Dialect, lines_before: int) -> None:
+    """In aligned columns an empty cell leaves no trace, and the cells after it would move to the left."""
+    grid, lines = split(text, dialect, most_rows=ROWS_INSPECTED)[0], text.split(b"\n", ROWS_INSPECTED)
+    if len(lines) <= grid.lines[-1]:
+        return
+    lengths, fits = np.array([len(lines[line - 1].rstrip()) for line in grid.lines]), grid.counts == dialect.width
+    if fits.any() and (usual := Counter(lengths[fits].tolist()).most_common(1)[0])[1] > 0.9 * fits.sum():
+        for row in np.flatnonzero((lengths == usual[0]) & (grid.counts < dialect.width)).tolist():
+            if row > fits.argmax() and 2 * sum(map(looks_numeric, grid.row(row))) >= grid.counts[row]:
+                raise InputError(
+                    f"Line {lines_before + grid.lines[row]:,} leaves a cell empty in columns that only spaces "
+                    "separate. Write NA in such cells, or import the file into a spreadsheet and save it as CSV."
+                )
 
 
 _CELLS_INSPECTED, _FEW_VALUES = 200, 50
@@ -109,143 +149,84 @@ _PADDED_OR_LONG = re.compile(r"^ *(?:0\d+|\d{16,}) *$", re.MULTILINE)
 
 def _holds_numbers(cells: Any, decimal: str) -> bool:
     """Not if they may be codes, whose spelling would be lost: 07 and 7, or 3.10 and 3.1."""
-    distinct = list(dict.fromkeys(cells))[:_CELLS_INSPECTED]
+    distinct = list(dict.fromkeys(cells[:_CELLS_INSPECTED]))
+    if 2 * len(distinct) < _CELLS_INSPECTED:
+        distinct = list(dict.fromkeys(cells))[:_CELLS_INSPECTED]
     try:
-        numbers = plain_numbers(distinct, decimal)
+        numbers = plain_numbers([cell.strip() for cell in distinct], decimal)
     except ValueError:
         return False
     numbers = numbers[~np.isnan(numbers)]
     has_twins = len(distinct) <= _FEW_VALUES and len(set(numbers.tolist())) < len(numbers)
-    return not (has_twins or _PADDED_OR_LONG.search("\n".join(distinct)))
+    return len(numbers) > 0 and not (has_twins or _PADDED_OR_LONG.search("\n".join(distinct)))
 
 
-def _has_empty_row(parsed: Any) -> bool:
-    import pyarrow as pa
-    from pyarrow import compute
-
-    is_empty = np.ones(parsed.num_rows, dtype=bool)
-    for cells in parsed.columns:
-        is_text = cells.type == pa.string()
-        is_blank = compute.equal(compute.utf8_trim_whitespace(cells), "") if is_text else cells.is_null()
-        is_empty &= is_blank.fill_null(True).to_numpy()
-        if not is_empty.any():
-            return False
-    return True
-
-
-class ColumnarSplitter:
-    """Splits text as the rows of `head` were split. With `verbatim`, columns stay Arrow arrays of text."""
-
-    def __init__(self, head: Table, verbatim: bool) -> None:
-        self._head, self._verbatim, self._decimal = head, verbatim, head.seen_decimal
-        columns = {} if verbatim else head.columns
-        self._numeric = {name for name, cells in columns.items() if _holds_numbers(cells, self._decimal or ".")}
-
-    def __call__(self, text: str) -> Table | None:
-        """None if a row is ragged or may be empty, or if a quote follows padding, where Arrow takes it for text."""
-        import pyarrow as pa
-
-        has_quotes = '"' in text
-        if has_quotes and re.search(rf'"(?<= ")(?<![^ \r\n{re.escape(str(self._head.delimiter))}] ")', text):
-            return None
-        encoded = pa.py_buffer(text.encode())
-        # One stray word fails a typed parse. The other columns are then still converted, one by one.
-        for typed in [self._numeric, set()] if self._numeric and self._decimal else [set()]:
-            with suppress(pa.ArrowInvalid):
-                if _has_empty_row(parsed := self._parse(encoded, typed, has_quotes)):
-                    return None
-                columns = {name: self._column(name, parsed[place]) for place, name in enumerate(self._head.columns)}
-                return replace(self._head, columns=columns, n_rows=parsed.num_rows, notes=[])
-        return None
-
-    def _parse(self, encoded: Any, typed: set[str], has_quotes: bool) -> Any:
-        import pyarrow as pa
-        from pyarrow import csv
-
-        names = list(self._head.columns)
-        return csv.read_csv(
-            encoded,
-            csv.ReadOptions(column_names=names, block_size=max(2**20, encoded.size // pa.cpu_count() // 2 + 1)),
-            csv.ParseOptions(delimiter=self._head.delimiter, newlines_in_values=has_quotes),
-            csv.ConvertOptions(
-                column_types={name: pa.float64() if name in typed else pa.string() for name in names},
-                null_values=[""] if self._verbatim else sorted(PLAIN_BLANKS),
-                strings_can_be_null=True,
-                decimal_point=self._decimal or ".",
-                check_utf8=False,
-            ),
-        )
-
-    def _column(self, name: str, cells: Any) -> Cells:
-        import pyarrow as pa
-        from pyarrow import compute
-
-        if self._verbatim:
-            return cells
-        if cells.type == pa.string() and name in self._numeric:
-            # Unless the point is known to be the decimal mark, "1.234" is not for a plain parser to judge.
-            pointed = cells if self._decimal == "." else compute.replace_substring(cells, ".", "?")
-            pointed = compute.replace_substring(pointed, ",", ".") if self._decimal == "," else pointed
-            with suppress(pa.ArrowInvalid):
-                cells = compute.utf8_trim_whitespace(pointed).cast(pa.float64())
-        return arrow_column(cells)
+def _later_columns(grid: Grid, are_numbers: Bools, decimal: str | None, verbatim: bool) -> list[Any]:
+    """A string for each cell of a long file would take too much time and memory."""
+    places = range(len(are_numbers))
+    with threads(None):
+        if verbatim:
+            return parallel_map(grid.column, places)
+        columns: dict[int, Any] = plain_columns(grid, are_numbers, decimal)
+        others = [place for place in places if place not in columns]
+        texts = parallel_map(lambda place: arrow_texts(grid.column(place).to_arrow()), others)
+    columns.update(zip(others, texts, strict=True))
+    return [columns[place] for place in places]
 
 
-_DELIMITERS = [",", ";", "\t", "|"]
-_DIALECT_SAMPLE = 20_000
-_LINES_COMPARED = 20
-
-
-def _find_delimiter(text: str) -> str:
-    lines = text[:_DIALECT_SAMPLE].strip().splitlines()[:_LINES_COMPARED] or [""]
-    present = [mark for mark in _DELIMITERS if mark in text[:_DIALECT_SAMPLE]]
-    leading = [mark for mark in present if mark in lines[0]]
-    # Loading the detector takes longer than reading a small file, so plain cases do without.
-    if len(leading) == 1 and (leading == present or len({line.count(leading[0]) for line in lines}) == 1):
-        return leading[0]
-    import clevercsv
-
-    dialect = clevercsv.Detector().detect(text[:_DIALECT_SAMPLE], delimiters=_DELIMITERS)
-    return (dialect.delimiter if dialect else None) or ","
-
-
-def _split(path: str, chunk: Chunk, delimiter: str) -> list[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    reader = csv.reader(io.StringIO(chunk.text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        return [(chunk.lines_before + reader.line_num, cells) for cells in reader]
-    except csv.Error as error:
-        line = chunk.lines_before + reader.line_num
-        raise InputError(f"Cannot split line {line} of {path!r}: {error}. Check its quotes.") from error
+def _named_dialects(delimiter: str | None) -> Sequence[Dialect]:
+    if delimiter is None:
+        return _DIALECTS
+    if len(delimiter) != 1 or delimiter in '"\r\n\0':
+        raise InputError(f"The delimiter must be one character, and no quote or line break, not {delimiter!r}.")
+    return _SPACED if delimiter == " " else [Dialect(ord(delimiter if delimiter.isascii() else _STAND_IN))]
 
 
 def read_delimited(
-    path: str, delimiter: str | None, encoding: str | None, decimal: str | None, verbatim: bool
+    stream: Stream,
+    encoding: str,
+    delimiter: str | None,
+    decimal: str | None,
+    header: int | None,
+    skip: int | None,
+    verbatim: bool,
 ) -> Iterator[Table]:
     delimiter = "\t" if delimiter == r"\t" else delimiter
-    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-        raise InputError(f"The delimiter must be one character, and no quote or line break, not {delimiter!r}.")
-    chunks = read_chunks(path, encoding)
-    if (first := next(chunks, None)) is None:
-        return
-    delimiter = delimiter or _find_delimiter(first.text)
-    head = replace(table_from_rows(_split(path, first, delimiter), first.is_last), delimiter=delimiter)
-    if not encoding and not first.encoding.lower().startswith(("utf", "ascii")):
-        head.notes.insert(0, f"The file was read as {first.encoding}. If letters look wrong, use --encoding.")
-    if first.is_last:
+    choices, blocks = _named_dialects(delimiter), stream.whole_lines(encoding, _FIRST_CHUNK, _LATER_CHUNKS)
+    wide = delimiter.encode(errors="replace") if delimiter and not delimiter.isascii() else None
+    if wide:
+        blocks = ((text.replace(wide, _STAND_IN), is_last) for text, is_last in blocks)
+    blocks = _skip_lines(blocks, skip or 0)
+    start, is_last = next(blocks)
+    while not is_last and not start.strip():
+        check_line(start)
+        start, is_last = (start + (following := next(blocks))[0], following[1])
+    if not start.strip():
+        raise InputError(f"{stream.name!r} is empty" + (f" after line {skip:,}." if skip else "."))
+    dialect = _find_dialect(start, choices)
+    check_columns(dialect.width)
+    if dialect.gap:
+        _check_alignment(start, dialect, skip or 0)
+    grids = _grids(chain([(start, is_last)], blocks), dialect, skip or 0)
+    if wide:
+        grids = ((_with_delimiter(grid, wide), is_last) for grid, is_last in grids)
+    grid, is_last = next(grids)
+    body = Body(grid, header, skip, "line", is_spaced=bool(dialect.gap))
+    # Only a comma shows, by being the delimiter, that it is not the decimal mark.
+    head = replace(body.first_table(is_last), delimiter=delimiter or chr(dialect.delimiter))
+    if is_last:
         yield head
         return
-    head = replace(head, seen_decimal=decimal or NumberReader(head).evident_mark())
-    yield head
-    split_quickly = ColumnarSplitter(head, verbatim)
-    for chunk in chunks:
-        text, tail = chunk.text, ""
-        # Only the slow way knows footers.
-        if chunk.is_last and quotes_in(text[: (cut := text.rfind("\n", 0, -_DIALECT_SAMPLE) + 1)]) % 2 == 0:
-            text, tail = text[:cut], text[cut:]
-        regular = split_quickly(text) if tail or not chunk.is_last else None
-        if regular is not None:
-            yield regular
-            chunk = chunk._replace(text=tail, lines_before=chunk.lines_before + (lines_in(text) if tail else 0))
-        if chunk.text:
-            yield more_rows(head, _split(path, chunk, delimiter), chunk.is_last)
+    decimal = decimal or NumberReader(head).evident_mark()
+    yield (head := replace(head, seen_decimal=decimal))
+    are_numbers = np.array([not verbatim and _holds_numbers(cells, decimal or ".") for cells in head.columns.values()])
+    for grid, is_last in grids:
+        rows, notes = body.rows_of(grid, is_last)
+        named = dict(zip(head.columns, _later_columns(rows, are_numbers, decimal, verbatim), strict=True))
+        yield replace(head, columns=named, n_rows=len(rows), notes=notes, lines=rows.lines)
+
+
+def _with_delimiter(grid: Grid, delimiter: bytes) -> Grid:
+    """Put the real delimiter back into the quoted cells that held it."""
+    text = np.frombuffer(bytearray(grid.text.tobytes().replace(_STAND_IN, delimiter)), np.uint8)
+    return replace(grid, text=text, starts=np.append(0, np.flatnonzero(text == 0) + 1).astype(np.int32))

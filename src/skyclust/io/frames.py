@@ -1,46 +1,57 @@
-"""Arrays and data frames as tables: NumPy, Arrow, pandas, Polars and Dask."""
+"""Arrays and data frames as tables: NumPy and its files, pandas, Polars and Dask."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from skyclust.base.arrays import blocks
 from skyclust.base.errors import InputError
-from skyclust.io.table import Cells, Source, Table, Value, check_columns, default_names, distinct_names
-
-
-def texts_of(cells: Iterable[object]) -> list[str]:
-    if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
-        seconds = cells.astype("datetime64[s]")
-        has_empty_fractions = cells.dtype > seconds.dtype and np.array_equal(seconds, cells, equal_nan=True)
-        texts = np.datetime_as_string(seconds if has_empty_fractions else cells).tolist()
-        return ["" if text == "NaT" else text.replace("T", " ") for text in texts]
-    return ["" if cell is None else str(cell) for cell in cells]
+from skyclust.io.arrow import from_arrow
+from skyclust.io.table import (
+    MAX_ROWS,
+    Cells,
+    Source,
+    Table,
+    Value,
+    check_columns,
+    check_limit,
+    default_names,
+    distinct_names,
+    rows_per_batch,
+)
+from skyclust.io.values import in_seconds, level_texts, texts_of
 
 
 def from_frame(native: Any) -> Table:
     import narwhals as nw
 
-    check_columns(len(native.columns))
+    if type(native).__module__.startswith("pyarrow"):
+        return from_arrow(native)
     try:
-        frame = nw.from_native(native, eager_only=True)
+        frame = nw.from_native(native)
+        frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
     except (TypeError, ValueError) as error:
         raise InputError(f"Cannot use this {type(native).__name__} as a table: {error}") from error
-    columns: list[Cells] = []
-    for series in frame.iter_columns():
-        if series.dtype.is_numeric():
-            columns.append(series.cast(nw.Float64).to_numpy())
-        elif series.dtype == nw.Datetime:
-            columns.append(texts_of(np.asarray(series.to_numpy(), "datetime64[us]")))
+    check_columns(len(frame.columns))
+    columns, categories, durations = dict[str, Cells](), dict[str, tuple[str, ...] | None](), set[str]()
+    for name, series in zip(distinct_names(list(map(str, frame.columns))), frame.iter_columns(), strict=True):
+        if (kind := series.dtype).is_numeric():
+            columns[name] = series.cast(nw.Float64).to_numpy()
+        elif kind == nw.Datetime:
+            columns[name] = texts_of(np.asarray(series.to_numpy(), "datetime64[us]"))
+        elif kind == nw.Duration:
+            columns[name] = in_seconds(np.asarray(series.to_numpy(), "timedelta64[us]"))
+            durations.add(name)
         else:
+            if kind in (nw.Categorical, nw.Enum):
+                categories[name] = tuple(level_texts(kind.categories)) if isinstance(kind, nw.Enum) else None
             cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
-            columns.append(texts_of(None if is_null else cell for cell, is_null in cells))
-    names = distinct_names([str(name) for name in frame.columns])
-    types = zip(names, frame.schema.dtypes(), strict=True)
-    categories = frozenset(name for name, kind in types if kind in (nw.Categorical, nw.Enum))
-    return Table(dict(zip(names, columns, strict=True)), len(frame), categories=categories)
+            spell = level_texts if name in categories else texts_of
+            columns[name] = spell(None if is_null else cell for cell, is_null in cells)
+    return Table(columns, len(frame), categories=categories, durations=frozenset(durations))
 
 
 def as_matrix(given: Any) -> np.ndarray:
@@ -62,33 +73,33 @@ def as_matrix(given: Any) -> np.ndarray:
 
 def from_array(given: Any) -> Table:
     def column(cells: np.ndarray) -> Cells:
+        if cells.dtype.kind == "m":
+            return in_seconds(cells)
         return cells.astype(np.float64, copy=False) if cells.dtype.kind in "biuf" else texts_of(cells)
 
-    if isinstance(given, np.ndarray) and given.dtype.names:
-        return Table({name: column(given[name]) for name in given.dtype.names}, len(given))
-    array = as_matrix(given)
-    check_columns(array.shape[1])
-    columns = dict(zip(default_names(array.shape[1]), map(column, array.T), strict=True))
-    return Table(columns, len(array), has_names=False)
+    if has_names := isinstance(given, np.ndarray) and bool(given.dtype.names):
+        arrays, n_rows = {name: given[name] for name in given.dtype.names}, len(given)
+    else:
+        matrix = as_matrix(given)
+        check_columns(matrix.shape[1])
+        arrays, n_rows = dict(zip(default_names(matrix.shape[1]), matrix.T, strict=True)), len(matrix)
+    durations = frozenset(name for name, cells in arrays.items() if cells.dtype.kind == "m")
+    return Table({name: column(cells) for name, cells in arrays.items()}, n_rows, has_names, durations=durations)
 
 
-def in_one_piece(cells: Any) -> Any:
-    return cells.combine_chunks() if hasattr(cells, "chunks") else cells
+def read_npy(path: str) -> Iterator[Table]:
+    def mapped() -> np.ndarray:
+        return np.lib.format.open_memmap(path, mode="r")
 
-
-def arrow_column(cells: Any) -> Cells:
-    import pyarrow as pa
-
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
-        return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    if pa.types.is_timestamp(cells.type) or pa.types.is_date32(cells.type):
-        return texts_of(cells.to_numpy(zero_copy_only=False))
-    with suppress(pa.ArrowNotImplementedError):
-        # Copies of a cell then share one string, which saves time and memory at every later step.
-        encoded = in_one_piece(cells).dictionary_encode()
-        levels = np.array([*texts_of(encoded.dictionary.to_pylist()), ""], dtype=object)
-        return levels[encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy()].tolist()
-    return texts_of(cells.to_pylist())
+    shape = mapped().shape
+    if len(shape) not in (1, 2) or not shape[0]:
+        yield from_array(mapped())
+        return
+    check_limit("rows", shape[0], MAX_ROWS)
+    check_columns(shape[-1] if len(shape) == 2 else 1)
+    # A fresh map for each batch lets go of the pages that were read.
+    for rows in blocks(shape[0], rows_per_batch(int(np.prod(shape[1:])))):
+        yield from_array(np.array(mapped()[rows]))
 
 
 def _apply(function: Callable[..., Value], partition: Any, *own: object) -> Value:
@@ -110,5 +121,11 @@ class DaskSource(Source):
 
 
 def from_dask(frame: Any) -> Source:
+    # These shuffles hand rows over in whatever order the workers finish. One by tasks is the same every time.
+    if any(re.search("DiskShuffle|P2P", type(step).__name__) for step in frame.optimize(fuse=False).expr.walk()):
+        raise InputError(
+            "This Dask frame is shuffled, as by a merge or a sort, so its rows come in another order each time it is "
+            "computed, and labels would land on the wrong rows. Fix their order first: frame = frame.persist()."
+        )
     partitions = frame.to_delayed()
-    return DaskSource(lambda _: (from_frame(part.compute()) for part in partitions), None, partitions)
+    return DaskSource(lambda _: (from_frame(part.compute()) for part in partitions), partitions=partitions)

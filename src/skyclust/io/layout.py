@@ -1,142 +1,203 @@
-"""Where the table is among the rows of a file: titles, the header, empty rows and footers."""
+"""Which lines of a file or sheet are rows of its table. Every other line is named in a note."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
+import numpy as np
+
+from skyclust.base.arrays import Bools, Ints
 from skyclust.base.errors import InputError
-from skyclust.base.phrases import counted
-from skyclust.io.cells import is_blank, looks_numeric
-from skyclust.io.table import Cells, Table, check_columns, default_names, distinct_names
+from skyclust.base.phrases import listed
+from skyclust.io.cells import is_blank
+from skyclust.io.grid import Grid
+from skyclust.io.header import Row, extent, filled, find_header, is_comment, is_ruled
+from skyclust.io.table import Table, check_columns, check_filled, default_names, distinct_names
 
-Row = tuple[int, list[str]]
-"""A line number and its cells."""
+ROWS_INSPECTED = 1000
+_CELLS_INSPECTED, _FEWEST_INSPECTED = 30_000, 60
+_SPANS_NAMED = 12
+_TOTAL = re.compile(r"(?:grand |sub)?totals?|sum|summe|(?:ins)?gesamt|totale|totaal", re.IGNORECASE)
+_REMARK = re.compile(
+    r"[#*†‡©]|[(\[]\w{1,2}[)\]]|\(\d+ rows?|\d[).:/] \w|https?:|(?:data )?(?:source|note|footnote|quelle)s?\b"
+    r"|(?:copyright|generated|exported|downloaded|printed|last updated|end of)\b",
+    re.IGNORECASE,
+)
+_WORDS_IN_A_SENTENCE = 5
 
-_ROWS_INSPECTED, _CELLS_INSPECTED = 200, 10_000
-_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt"}
-
-
-def _extent(cells: Sequence[str]) -> int:
-    """The number of cells up to the last one with anything in it."""
-    extent = len(cells)
-    while extent and not cells[extent - 1].strip():
-        extent -= 1
-    return extent
-
-
-def _number_columns(rows: Sequence[Row], width: int) -> list[int]:
-    def holds_numbers(column: int) -> bool:
-        filled = [cells[column] for _, cells in rows if column < len(cells) and not is_blank(cells[column])]
-        return 2 * sum(map(looks_numeric, filled)) > len(filled)
-
-    return [column for column in range(width) if holds_numbers(column)]
+_ABOVE, _SECOND_HEADER = "above the table", "below the header, as units or a second header"
+_EMPTY, _BELOW = "with no content", "below the table, as a total or remarks"
+_WITHIN = "within the table, as a comment, a rule or the header again"
 
 
-def _has_words_for_numbers(cells: Sequence[str], number_columns: Sequence[int]) -> bool:
-    """Whether a row has mostly words where the table has numbers, as headers and units do."""
-    filled = [cells[c] for c in number_columns if c < len(cells) and not is_blank(cells[c])]
-    return 2 * sum(not looks_numeric(cell) for cell in filled) > len(filled)
+def usual_count(counts: Sequence[int]) -> int:
+    """The commonest number of cells. Remarks are short, so a short line counts for less."""
+    tally = Counter(counts)
+    return max(tally, key=lambda count: (tally[count] * min(count, 4), count), default=0)
 
 
-def _is_ruled(cells: Sequence[str]) -> bool:
-    return not "".join(cells).strip("-= ")
+def _spans(lines: Ints, noun: str) -> str:
+    runs = np.split(lines, np.flatnonzero(np.diff(lines) > 1)[:_SPANS_NAMED] + 1)
+    named = [f"{run[0]}" if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs[:_SPANS_NAMED]]
+    more = [f"{len(runs[-1]):,} more"] if len(runs) > _SPANS_NAMED else []
+    return f"{noun}{'s' * (len(lines) > 1)} {listed(named + more)}"
 
 
-def _is_header(cells: Sequence[str], body: Sequence[Row], number_columns: Sequence[int]) -> bool:
-    if not number_columns or any(_has_words_for_numbers(cells, [column]) for column in number_columns):
-        return True
+class Body:
+    """Finds the header in the first rows of a file, and then sorts each batch of lines into rows and others."""
 
-    # Columns can be named by numbers, such as years or positions. Those count up, unlike the rows below.
-    def counts_up(row: Sequence[str]) -> bool:
-        numbers = [row[column].strip() for column in number_columns if column < len(row)]
-        if len(numbers) < 2 or not all(number.isdecimal() for number in numbers):
-            return False
-        return all(int(number) == int(numbers[0]) + step for step, number in enumerate(numbers))
+    def __init__(self, grid: Grid, header: int | None, skip: int | None, noun: str, is_spaced: bool = False) -> None:
+        self._noun, self._is_spaced = noun, is_spaced
+        self._skipped: dict[str, list[Ints]] = defaultdict(list)
+        self._short: list[Ints] = []
+        self._notes = [f"Skipped {noun}{f's 1-{skip}' if skip > 1 else ' 1'}, as asked."] if skip else []
+        extents = grid.extents()
+        if not extents.any():
+            raise InputError("The table is empty: no cell has anything in it.")
+        places = np.flatnonzero(extents)[:ROWS_INSPECTED]
+        places = places[: max(_FEWEST_INSPECTED, np.searchsorted(np.cumsum(grid.counts[places]), _CELLS_INSPECTED))]
+        check_columns(int(extents[places].max()))
+        rows = [grid.row(place) for place in places.tolist()]
+        width = usual_count([len(row) for row in rows if not is_comment(row)] or list(map(len, rows)))
+        check_columns(width)
+        gaps = set((np.flatnonzero(np.diff(places) > 1) + 1).tolist())
+        # Some programs double every line break.
+        gaps = set() if 2 * len(gaps) > len(rows) else gaps
+        found, self._shape = find_header(rows, gaps, width, header, skip is not None, is_spaced)
+        start = places[found.body] if found.body < len(places) else places[-1] + 1
+        self._skip(_ABOVE, grid.lines[: places[found.first]])
+        if found.names is not None:
+            self._skip(_SECOND_HEADER, grid.lines[places[found.first + found.n_naming : found.body]])
+            self._skip(_EMPTY, grid.lines[places[found.first] : start][extents[places[found.first] : start] == 0])
+            if found.n_naming > 1:
+                naming = grid.lines[places[found.first : found.first + found.n_naming]]
+                self._notes.append(f"Joined {_spans(naming, noun)} into the names of the columns.")
+        elif header is None:
+            self._notes.append("The first row holds data, so the columns are named x1, x2, ... If not, use --header 1.")
+        self._given_names, self._first = found.names, grid.take(slice(start, None))
+        self._header = None if found.names is None else rows[found.first]
+        self._width = 0
 
-    def is_first_word(column: int) -> bool:
-        below = [row[column] for _, row in body if column < len(row)]
-        return not is_blank(cells[column]) and cells[column] not in below and 4 * len(set(below)) < len(below)
+    def first_table(self, is_last: bool) -> Table:
+        rows, notes = self.rows_of(self._first, is_last)
+        given, width = self._given_names, self._width
+        names = default_names(width) if given is None else [" ".join(name.split()) for name in given[:width]]
+        names += [""] * (width - len(names))
+        columns = dict(zip(distinct_names(names), rows.columns(width), strict=True))
+        first = next(iter(columns))
+        marked = [first] if not names[0] and width > 1 and all(map(str.strip, columns[first])) else []
+        return Table(
+            dict(columns), len(rows), given is not None, notes=notes, index_columns=frozenset(marked), lines=rows.lines
+        )
 
-    text_columns = [column for column in range(len(cells)) if column not in number_columns]
-    names_categories = bool(text_columns) and all(map(is_first_word, text_columns))
-    return names_categories or (counts_up(cells) and not any(counts_up(row) for _, row in body))
-
-
-def table_from_rows(all_rows: list[Row], is_last: bool = True) -> Table:
-    """Find the table in the first rows of a file. `is_last` says that no more rows follow."""
-    notes: list[str] = []
-    rows = _filled(all_rows, notes)
-    if not rows:
-        raise InputError("The table is empty: no cell has anything in it.")
-    extents = Counter(_extent(cells) for _, cells in rows[:_ROWS_INSPECTED])
-    usual = max(extents, key=lambda extent: (extents[extent], extent))
-    check_columns(usual)
-    number_columns = _number_columns(rows[1 : min(_ROWS_INSPECTED, 20 + _CELLS_INSPECTED // usual)], usual)
-
-    def is_remark(cells: Sequence[str]) -> bool:
-        extent = _extent(cells)
-        return extent < usual and (extent == 1 or 2 * extent <= usual)
-
-    start = next(position for position, (_, cells) in enumerate(rows) if not is_remark(cells))
-    if start:
-        notes.append(f"Skipped {counted(start, 'line')} above the table, which starts on line {rows[start][0]}.")
-    first, body = rows[start][1], rows[start + 1 :]
-    has_header = _is_header(first, body[:_ROWS_INSPECTED], number_columns)
-    if not has_header:
-        body = rows[start:]
-        notes.append("The first row holds data, so the columns are named x1, x2, ...")
-    elif len(body) > 2 and (_has_words_for_numbers(body[0][1], number_columns) or _is_ruled(body[0][1])):
-        notes.append(f"Skipped line {body.pop(0)[0]}, which looks like units or a second header.")
-
-    if is_last:
-        _drop_footers(body, usual, notes)
-    names = _column_names(first if has_header else None, body)
-    return Table(_columns(names, body), len(body), has_header, notes=notes)
-
-
-def more_rows(head: Table, all_rows: list[Row], is_last: bool) -> Table:
-    """Later rows of the file that `head` came from."""
-    body, notes = _filled(all_rows, []), list[str]()
-    if is_last:
-        _drop_footers(body, len(head.columns), notes)
-    return replace(head, columns=_columns(list(head.columns), body), n_rows=len(body), notes=notes)
-
-
-def _filled(rows: list[Row], notes: list[str]) -> list[Row]:
-    filled = [row for row in rows if _extent(row[1])]
-    if len(filled) < len(rows):
-        notes.append(f"Skipped {counted(len(rows) - len(filled), 'empty line')}.")
-    return filled
-
-
-def _drop_footers(body: list[Row], width: int, notes: list[str]) -> None:
-    def is_footer(cells: Sequence[str]) -> bool:
-        is_total = cells[0].strip(" :").casefold() in _TOTALS
-        is_cut_short = len(cells) < width or " " in cells[0].strip()
-        return is_total or (_extent(cells) == 1 < width and is_cut_short and not looks_numeric(cells[0]))
-
-    while body and is_footer(body[-1][1]):
-        line, cells = body.pop()
-        notes.append(f"Skipped line {line} ({cells[0][:40]!r}), which looks like a total or a footer.")
-
-
-def _columns(names: list[str], body: Sequence[Row]) -> dict[str, Cells]:
-    width = len(names)
-    for line, cells in body:
-        if len(cells) > width and _extent(cells) > width:
+    def rows_of(self, grid: Grid, is_last: bool) -> tuple[Grid, list[str]]:
+        """The notes on all batches come with the last."""
+        extents = grid.extents()
+        is_row = extents > 0
+        self._skip(_EMPTY, grid.lines[~is_row])
+        if is_last:
+            footers = self._footers(grid, is_row)
+            self._skip(_BELOW, grid.lines[footers])
+            is_row[footers] = False
+        interruptions = self._interruptions(grid, is_row)
+        self._skip(_WITHIN, grid.lines[interruptions])
+        is_row[interruptions] = False
+        rows, extents = grid.take(is_row), extents[is_row]
+        self._width = self._width or self._table_width(extents)
+        if len(long := np.flatnonzero(extents > self._width)):
             raise InputError(
-                f"Line {line} has {_extent(cells)} cells, but the header has {width}. "
-                "Put quotes around cells that contain the delimiter, or name it with --delimiter."
+                f"{self._noun.capitalize()} {rows.lines[long[0]]} has {extents[long[0]]} cells, but the table has "
+                f"{self._width}. Put quotes around cells that contain the delimiter, or name it with --delimiter. "
+                "If the header was misjudged, use --skip and --header."
             )
-    padded = [cells if len(cells) >= width else cells + [""] * (width - len(cells)) for _, cells in body]
-    return dict(zip(names, zip(*padded, strict=False) if body else [()] * width, strict=False))
+        check_filled(len(rows), self._width, int(rows.counts.sum()), "Check the header and the delimiter.")
+        self._short.append(rows.lines[rows.counts < min(self._width, self._shape.width)])
+        return rows, self._all_notes() if is_last else []
 
+    def _table_width(self, extents: Ints) -> int:
+        widest = max(int(extents.max(initial=0)), 1)
+        check_columns(widest)
+        if self._given_names is None:
+            return min(widest, self._shape.width) if self._is_spaced else widest
+        is_wider = 2 * np.count_nonzero(extents > len(self._given_names)) > len(extents)
+        most = max(len(self._given_names), self._shape.width if is_wider else 0)
+        return max(min(widest, most), extent(self._given_names))
 
-def _column_names(header: list[str] | None, body: Sequence[Row]) -> list[str]:
-    width = max((_extent(cells) for _, cells in body), default=0)
-    if header is None:
-        return default_names(width)
-    if width == len(header) + 1 and all(len(cells) == width for _, cells in body):
-        # R writes no name for its column of row names.
-        header = ["", *header]
-    return distinct_names([" ".join(name.split()) for name in header[: max(width, _extent(header))]])
+    def _skip(self, reason: str, lines: Ints) -> None:
+        if len(lines):
+            self._skipped[reason].append(lines)
+
+    def _all_notes(self) -> list[str]:
+        notes = [
+            f"Skipped {_spans(np.concatenate(self._skipped[reason]), self._noun)} {reason}."
+            for reason in (_ABOVE, _SECOND_HEADER, _EMPTY, _WITHIN, _BELOW)
+            if reason in self._skipped
+        ]
+        if len(short := np.concatenate(self._short)):
+            notes.append(f"Found too few cells on {_spans(short, self._noun)}, and left the last columns blank there.")
+        return self._notes + notes
+
+    def _interruptions(self, grid: Grid, is_row: Bools) -> list[int]:
+        """Files that were joined end to end repeat their header."""
+        leading = grid.text[grid.starts[np.minimum(grid.firsts, len(grid.starts) - 2)]] if is_row.any() else 0
+        is_odd = (grid.counts != self._shape.width) & np.isin(leading, list(b"#-=_+"))
+        found = [row for row in np.flatnonzero(is_odd & is_row).tolist() if self._is_aside(grid.row(row))]
+        if self._header is not None and self._shape.words(self._header):
+            text = np.frombuffer(("\0".join(self._header) + "\0").encode(), np.uint8)
+            alike = np.flatnonzero(is_row & (grid.sizes() == len(text)))
+            for place in range(min(len(text), 16)):
+                alike = alike[grid.text[grid.starts[grid.firsts[alike]] + place] == text[place]]
+            found += [row for row in alike.tolist() if grid.row(row) == self._header]
+        return sorted(set(found))
+
+    def _is_aside(self, row: Row) -> bool:
+        is_remark = is_comment(row) and (len(row) == 1 or row[0].strip() == "#" or row[0].startswith("# "))
+        return is_remark or (is_ruled(row) and len("".join(row)) > 3)
+
+    def _footers(self, grid: Grid, is_filled: Bools) -> list[int]:
+        """From the first sure footer on, among the last lines that hold no data. A doubtful line stays a row."""
+        places, footers, doubtful = np.flatnonzero(is_filled)[-ROWS_INSPECTED:].tolist(), list[int](), list[int]()
+        for place in reversed(places):
+            row, follows_gap = grid.row(place), place > 0 and not is_filled[place - 1]
+            is_set_apart = follows_gap and 4 * np.count_nonzero(is_filled) > 3 * (len(grid) - len(doubtful) - 20)
+            if self._is_total(row) or self._is_remark(row, bool(is_set_apart)):
+                footers, doubtful = [*footers, *doubtful, place], []
+            elif self._shape.is_data(row) or not (self._shape.numeric or self._shape.is_sparse(row)):
+                return sorted(footers)
+            else:
+                doubtful.append(place)
+        # With no row of data above them, these lines are all that there is.
+        return sorted(footers) if len(footers) < len(places) else []
+
+    def _is_total(self, row: Row) -> bool:
+        """Not a firm called Total, nor a category that other rows have too."""
+        label = next(place for place, cell in enumerate([*row, "."]) if cell.strip())
+        if label == len(row) or not _TOTAL.fullmatch(row[label].strip(" :")) or self._shape.levels(row)[0]:
+            return False
+        others = [row[column].strip(" :") for column in self._shape.textual if label < column < len(row)]
+        return all(is_blank(cell) or _TOTAL.fullmatch(cell) or cell.casefold() == "all" for cell in others)
+
+    def _is_remark(self, row: Row, is_set_apart: bool) -> bool:
+        shape, text = self._shape, " ".join(row).strip()
+        if is_ruled(row):
+            return len(text.replace(" ", "")) > 2 * len(row) or len(row) < shape.width
+        if self._is_spaced and len(row) != shape.width:
+            return len(shape.words(row)) >= len(shape.numbers(row)) and not shape.is_data(row)
+        if shape.width == 1:
+            return bool(shape.words(row)) and (is_set_apart or bool(_REMARK.match(text)))
+        if shape.is_data(row):
+            return False
+        is_thin = shape.is_sparse(row) or len(row) != shape.width
+        if _REMARK.match(text) and (is_thin or shape.words(row)):
+            return True
+        if is_thin and is_set_apart:
+            return not shape.numbers(row) or not row[0].strip()[:1].isdigit()
+        if shape.numbers(row) or shape.levels(row)[0]:
+            return False
+        # Words where a date or number belongs, in a line that lacks what the rows have.
+        if is_thin and shape.words(row) and (0 in shape.numeric or not row[0].strip()):
+            return True
+        longest = max(len(other[0].split()) for other in shape.sample if other != row) if len(shape.sample) > 2 else 0
+        is_sentence = len(row[0].split()) >= max(_WORDS_IN_A_SENTENCE, longest + 1)
+        is_cut_short = len(row) == 1 and all(len(other) > 1 for other in shape.sample) and " " in text
+        return is_thin and (is_sentence or (is_cut_short and filled(row) == 1))

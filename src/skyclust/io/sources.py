@@ -1,81 +1,150 @@
 """Any path, array or frame as a source of rows. A file is parsed once if it fits, and otherwise streamed."""
 
+import lzma
 import os
 import sys
+import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
-from skyclust.base.errors import InputError, check_choice
+from skyclust.base.errors import InputError, check_choice, check_whole_number
+from skyclust.io.arrow import parquet_files, read_feather, read_parquet, read_parquet_folder
 from skyclust.io.delimited import read_delimited
-from skyclust.io.formats import read_json_lines, read_npy, read_parquet
-from skyclust.io.frames import from_array, from_dask, from_frame
+from skyclust.io.frames import from_array, from_dask, from_frame, read_npy
+from skyclust.io.records import json_kind, read_json, read_json_lines
+from skyclust.io.statistical import PACKAGES, is_arff, read_arff, read_package
+from skyclust.io.streams import Stream
 from skyclust.io.table import Cells, Source, Table, check_columns, in_memory
 from skyclust.io.workbooks import read_workbook
 
 _KEPT_BYTES = 320 * 2**20
 _CELLS_WEIGHED = 200
-_FORMATS = {".parquet": "parquet", ".pq": "parquet", ".npy": "npy", ".xlsx": "xlsx", ".xlsm": "xlsx"}
-_FORMATS |= dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl")
+_START_BYTES = 2**20
 
 
-def file_format(path: str | os.PathLike[str]) -> str:
-    return _FORMATS.get(Path(os.fspath(path).lower().removesuffix(".gz")).suffix, "csv")
+class _Format(NamedTuple):
+    name: str
+    options: tuple[str, ...] = ()
+    """Those that bear on it, beyond the decimal mark and the order of dates, which bear on text in any format."""
+    keeps_cells: bool = False
+    """Whether a single batch has all that the copy with labels needs."""
+
+
+_FORMATS = {
+    "text": _Format("delimited text", ("delimiter", "encoding", "header", "skip"), True),
+    "workbook": _Format("a workbook", ("sheet", "header", "skip"), True),
+    "arff": _Format("an ARFF file", ("encoding",), True),
+    "json": _Format("JSON", ("encoding",)),
+    "jsonl": _Format("JSON Lines", ("encoding",)),
+    "parquet": _Format("Parquet"),
+    "folder": _Format("a folder of Parquet files"),
+    "feather": _Format("Feather"),
+    "npy": _Format("a .npy array of numbers or text", (), True),
+} | {kind: _Format(name, ("encoding",)) for kind, name in PACKAGES.items()}
+_DAMAGE = (ValueError, LookupError, EOFError, RecursionError, NotImplementedError, OverflowError, ParseError)
+"""What the libraries raise for a damaged file, beside errors of their own."""
 
 
 @dataclass(frozen=True)
-class File:
-    name: str
-    location: str
+class _Options:
     delimiter: str | None
     encoding: str | None
     decimal: str | None
     date_order: str | None
     sheet: str | None
+    header: int | None
+    skip: int | None
+
+
+@contextmanager
+def _reading(name: str, kind: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except MemoryError as error:
+        raise InputError(f"There is not enough memory to read {name!r}. CSV and Parquet need the least.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {name!r}: {error.strerror or error}.") from error
+    except BaseException as error:
+        is_theirs = type(error).__module__.lstrip("_").startswith(("pyarrow", "python_calamine", "pyo3", "tokenize"))
+        is_damage = isinstance(error, (*_DAMAGE, zlib.error, lzma.LZMAError, zipfile.BadZipFile))
+        # Delimited text is parsed here, so any other error is ours.
+        if not (is_theirs or is_damage) or (kind == "text" and isinstance(error, ValueError | LookupError)):
+            raise
+        what = f" as {_FORMATS[kind].name}" if kind else ""
+        raise InputError(f"Cannot read {name!r}{what}: {str(error).rstrip('.')}.") from error
+
+
+class _File:
+    def __init__(self, name: str, options: _Options) -> None:
+        with _reading(name):
+            self.stream = Stream(name)
+            self.kind, self._encoding, self._options = self.stream.kind, "", options
+            self._first_stamp = self._stamp()
+            if self.kind == "text":
+                self._encoding = options.encoding or self.stream.detect_encoding()
+                start = next(self.stream.blocks(self._encoding, _START_BYTES, 0), b"").decode()
+                self.kind = "arff" if is_arff(start) else json_kind(start, name) or "text"
+        self.format = _FORMATS[self.kind]
+        for option in ("delimiter", "encoding", "sheet", "header", "skip"):
+            if getattr(options, option) is not None and option not in self.format.options:
+                raise InputError(f"--{option} would have no effect, since {name!r} is {self.format.name}.")
+
+    def _stamp(self) -> list[tuple[int, int]]:
+        paths = parquet_files(self.stream.path) if self.kind == "folder" else [self.stream.path]
+        return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, paths)]
+
+    def _read(self, verbatim: bool) -> Iterator[Table]:
+        stream, encoding, given = self.stream, self._encoding, self._options
+        match self.kind:
+            case "text":
+                layout = given.delimiter, given.decimal, given.header, given.skip
+                return read_delimited(stream, encoding, *layout, verbatim)
+            case "workbook":
+                return read_workbook(stream.path, given.sheet, given.header, given.skip)
+            case "arff":
+                return read_arff(stream, encoding)
+            case "json" | "jsonl":
+                return (read_json if self.kind == "json" else read_json_lines)(stream, encoding, verbatim)
+            case "parquet" | "feather":
+                return (read_parquet if self.kind == "parquet" else read_feather)(stream.path, verbatim)
+            case "folder":
+                return read_parquet_folder(stream.path, stream.name, verbatim)
+            case "npy":
+                return read_npy(stream.path)
+        return read_package(stream, given.encoding, verbatim)
 
     def batches(self, verbatim: bool) -> Iterator[Table]:
-        # Messages use the name as typed, for as long as the working directory lets it find the file.
-        path = self.name if os.path.abspath(self.name) == self.location else self.location
-        readers = {
-            "csv": lambda: read_delimited(path, self.delimiter, self.encoding, self.decimal, verbatim),
-            "jsonl": lambda: read_json_lines(path, self.encoding, verbatim),
-            "xlsx": lambda: iter([read_workbook(path, self.sheet)]),
-            "parquet": lambda: read_parquet(path, verbatim),
-            "npy": lambda: read_npy(path),
-        }
-        try:
-            for batch in readers[file_format(path)]():
-                yield replace(batch, decimal=self.decimal, date_order=self.date_order)
-        except (OSError, EOFError) as error:
-            raise InputError(f"Cannot read {path!r}: {getattr(error, 'strerror', None) or error}.") from error
-
-    def stamp(self) -> tuple[int, int] | None:
-        status = os.stat(self.location) if os.path.isfile(self.location) else None
-        return status and (status.st_size, status.st_mtime_ns)
+        given, name = self._options, self.stream.name
+        is_a_guess = self._encoding and not given.encoding and not self._encoding.lower().startswith(("utf", "ascii"))
+        notes = [f"The file was read as {self._encoding}. If letters look wrong, use --encoding."] if is_a_guess else []
+        with _reading(name, self.kind):
+            for batch in self._read(verbatim):
+                if self._stamp() != self._first_stamp:
+                    raise InputError(f"{name!r} changed while it was in use, so labels would not fit its rows.")
+                yield replace(batch, decimal=given.decimal, date_order=given.date_order, notes=notes + batch.notes)
+                notes = []
 
 
 @dataclass(frozen=True)
 class _OpenFile:
-    file: File
-    stamp: tuple[int, int] | None
+    file: _File
     names: list[str]
     kept: list[Table] | None
 
     def __call__(self, verbatim: bool) -> Iterator[Table]:
-        for batch in self._reread(verbatim) if verbatim or self.kept is None else self.kept:
+        for batch in self.file.batches(verbatim) if verbatim or self.kept is None else self.kept:
             if list(batch.columns) != self.names:
                 blank = [""] * batch.n_rows
                 batch = replace(batch, columns={name: batch.columns.get(name, blank) for name in self.names})
-            yield batch
-
-    def _reread(self, verbatim: bool) -> Iterator[Table]:
-        for batch in self.file.batches(verbatim):
-            if self.file.stamp() != self.stamp:
-                raise InputError(f"{self.file.name!r} changed while it was in use, so labels would not fit its rows.")
             yield batch
 
 
@@ -86,28 +155,24 @@ def _bytes_per_cell(column: Cells) -> float:
     return 8 + sum(map(sys.getsizeof, strings.values())) / _CELLS_WEIGHED
 
 
-def open_file(file: File) -> Source:
-    stamp, batches, kind = file.stamp(), file.batches(False), file_format(file.name)
-    leading, size = list[Table](), 0.0
+def _open(name: str, options: _Options) -> Source:
+    file, path = _File(name, options), os.path.abspath(name)
+    batches, leading, size = file.batches(False), list[Table](), 0.0
     while (size <= _KEPT_BYTES or len(leading) < 2) and (batch := next(batches, None)):
         leading.append(batch)
         size += batch.n_rows * sum(map(_bytes_per_cell, batch.columns.values()))
-    if not leading:
-        raise InputError(f"{file.name!r} is empty.")
-    # These formats lose nothing that the copy with labels needs.
-    if len(leading) == 1 and kind not in ("parquet", "jsonl"):
-        return in_memory(leading[0], file.location)
-    if stamp is None:
-        raise InputError(f"{file.name!r} is too long to read from a pipe. Save it as a file.")
+    if len(leading) == 1 and file.format.keeps_cells:
+        return in_memory(leading[0], path)
     # In JSON Lines, a column may first appear on any line.
-    named = chain(leading, batches if kind == "jsonl" else ())
+    named = chain(leading, batches if file.kind == "jsonl" else ())
     names = list(dict.fromkeys(name for batch in named for name in batch.columns))
     check_columns(len(names))
-    return Source(_OpenFile(file, stamp, names, leading if size <= _KEPT_BYTES else None), file.location)
+    kept = leading if size <= _KEPT_BYTES or len(leading) == 1 else None
+    return Source(_OpenFile(file, names, kept), path, is_typed=file.kind in ("parquet", "folder", "feather"))
 
 
 TableLike = Any
-"""A path, a NumPy array, a pandas, Polars or Dask frame, or what `read_table` returns."""
+"""A path, a NumPy array, a pandas, Polars, Arrow or Dask frame, or what `read_table` returns."""
 
 
 def read_table(
@@ -118,15 +183,18 @@ def read_table(
     decimal: str | None = None,
     date_order: str | None = None,
     sheet: str | None = None,
+    header: int | None = None,
+    skip: int | None = None,
 ) -> Source:
     """Open a file as a table. Call this only to settle what skyclust would otherwise detect.
 
     Parameters
     ----------
     path : str or path
-        CSV or TSV (gzipped too), xlsx, Parquet, JSON Lines or .npy, told apart by the name's ending.
+        Delimited text, a workbook, Parquet or a folder of it, Feather, JSON, ARFF, .npy, or a file of SPSS, Stata or
+        SAS, told apart by content, and compressed or not. "-" is standard input.
     delimiter : str, optional
-        The character between cells.
+        The character between cells. A space stands for any run of spaces and tabs.
     encoding : str, optional
         Needed for anything but UTF-8, UTF-16 and Windows-1252.
     decimal : {".", ","}, optional
@@ -134,13 +202,21 @@ def read_table(
     date_order : {"dmy", "mdy"}, optional
         Whether 01/02/2024 has the day or the month first.
     sheet : str, optional
-        The sheet of a workbook. By default, the one with the most cells.
+        The sheet of a workbook. By default, the visible one with the most cells.
+    header : int or bool, optional
+        How many rows the header has. Unlike in pandas, 0 or False means that there is none.
+    skip : int, optional
+        How many lines stand above the table.
     """
     if decimal is not None:
         check_choice("decimal mark", decimal, [".", ","])
     if date_order is not None:
         check_choice("date order", date_order, ["dmy", "mdy"])
-    return open_file(File(os.fspath(path), os.path.abspath(path), delimiter, encoding, decimal, date_order, sheet))
+    if header is not None:
+        header = int(header) if isinstance(header, bool) else check_whole_number("header", header, 0)
+    if skip is not None:
+        skip = check_whole_number("skip", skip, 0)
+    return _open(os.fspath(path), _Options(delimiter, encoding, decimal, date_order, sheet, header, skip))
 
 
 def as_source(table: TableLike) -> Source:
@@ -150,6 +226,8 @@ def as_source(table: TableLike) -> Source:
         return in_memory(table)
     if isinstance(table, str | os.PathLike):
         return read_table(table)
-    if hasattr(type(table), "to_delayed") and hasattr(table, "columns"):
+    # Asking a lazy frame for its columns would run its query.
+    is_frame = hasattr(type(table), "columns") or hasattr(table, "columns")
+    if is_frame and hasattr(type(table), "to_delayed"):
         return from_dask(table)
-    return in_memory(from_frame(table) if hasattr(table, "columns") else from_array(table))
+    return in_memory(from_frame(table) if is_frame else from_array(table))

@@ -20,7 +20,10 @@ MAX_CELL_CHARACTERS = 10_000_000
 MAX_LINE_CHARACTERS = 20_000_000
 MAX_WORKBOOK_BYTES = 2 * 2**30
 MAX_SHEET_CELLS = 50_000_000
-MAX_GZIP_RATIO = 400
+MAX_JSON_BYTES = 2**29
+MAX_PACKING_RATIO = 400
+MAX_SPARSE_CELLS, MAX_SPARSENESS = 5_000_000, 50
+"""Rows are filled out to the table's width, so a small file that is nearly all gaps could take all memory."""
 LARGEST = 1e100
 """Sums of squares must stay finite. A larger number is a placeholder, not a measurement."""
 
@@ -32,6 +35,14 @@ def check_limit(what: str, found: int, most: int) -> None:
 
 def check_columns(count: int) -> None:
     check_limit("columns", count, MAX_COLUMNS)
+
+
+def check_filled(n_rows: int, n_columns: int, n_written: int, advice: str) -> None:
+    if n_rows * n_columns > max(MAX_SPARSE_CELLS, MAX_SPARSENESS * n_written):
+        raise InputError(
+            f"The table spans {n_rows:,} rows and {n_columns:,} columns, but has only {n_written:,} cells, "
+            f"and the limit is {MAX_SPARSENESS} gaps to a cell. {advice}"
+        )
 
 
 Cells = Floats | Sequence[str]
@@ -59,8 +70,14 @@ class Table:
     date_order: str | None = None
     """Day or month first, as "dmy" or "mdy", if the user named it."""
     notes: list[str] = field(default_factory=list)
-    categories: frozenset[str] = frozenset()
-    """The columns whose type in a data frame says that they are categories."""
+    categories: dict[str, tuple[str, ...] | None] = field(default_factory=dict)
+    """The columns whose type says that they are categories, with their levels if those have an order."""
+    durations: frozenset[str] = frozenset()
+    """The columns whose type says that they are lengths of time. Their cells are seconds."""
+    index_columns: frozenset[str] = frozenset()
+    """The columns that the file marks as an index or as row names."""
+    lines: Ints | None = None
+    """The line of a text file, or the row of a sheet, on which each row starts."""
     metadata: dict[bytes, bytes] | None = None
     """Of a Parquet file, which its copy with labels keeps."""
     drawn: Draw | None = None
@@ -72,7 +89,9 @@ class Table:
         return np.arange(self.n_rows) if self.drawn is None else self.drawn.rows
 
     def row_number(self, row: int) -> int:
-        """The row's place in the user's table, from 1."""
+        """The number by which people find the row: its line in the file, or else its place from 1."""
+        if self.lines is not None:
+            return int(self.lines[row])
         return int(row if self.drawn is None else self.drawn.rows[row]) + 1
 
     @property
@@ -86,7 +105,8 @@ class Table:
             return column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows.tolist()]
 
         count = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
-        return replace(self, columns={name: part(column) for name, column in self.columns.items()}, n_rows=count)
+        columns = {name: part(column) for name, column in self.columns.items()}
+        return replace(self, columns=columns, n_rows=count, lines=None if self.lines is None else self.lines[rows])
 
     def spelling_of(self, name: str) -> str:
         """This table's name for a column, if just one differs from `name` only in letter case and separators."""
@@ -131,7 +151,11 @@ def concatenate(parts: Sequence[Table]) -> Table:
         return parts[0]
     columns = {name: join([part.columns[name] for part in parts]) for name in parts[0].columns}
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-    return replace(parts[0], columns=columns, n_rows=sum(part.n_rows for part in parts), notes=notes)
+    lines = [part.lines for part in parts if part.lines is not None]
+    n_rows = sum(part.n_rows for part in parts)
+    return replace(
+        parts[0], columns=columns, n_rows=n_rows, notes=notes, lines=np.concatenate(lines) if lines else None
+    )
 
 
 def default_names(count: int) -> list[str]:
@@ -140,12 +164,12 @@ def default_names(count: int) -> list[str]:
 
 def distinct_names(names: Sequence[str]) -> list[str]:
     """Name the unnamed columns, and number the repeats of a name."""
-    taken: dict[str, None] = {}
+    taken, repeats = dict[str, None](), dict[str, int]()
     for name, fallback in zip(names, default_names(len(names)), strict=True):
-        unique, repeat = name or fallback, 1
+        unique = stem = name or fallback
         while unique in taken:
-            repeat += 1
-            unique = f"{name or fallback} ({repeat})"
+            repeats[stem] = repeats.get(stem, 1) + 1
+            unique = f"{stem} ({repeats[stem]})"
         taken[unique] = None
     return list(taken)
 
@@ -161,8 +185,20 @@ def rows_per_batch(n_columns: int) -> int:
 @dataclass(frozen=True)
 class Source:
     read: Callable[[bool], Iterator[Table]]
-    """Yields at least one batch. Given True, it keeps cells as they were written, which may be as Arrow arrays."""
+    """Yields at least one batch. Given True, it keeps cells as they were written, in a form that only writers take."""
     path: str | None = None
+    is_typed: bool = False
+    """Whether it is a file of Arrow's types, which only Parquet would keep."""
+
+    def notes(self) -> list[str]:
+        """What was decided or left out in reading, down to the last line."""
+        return list(dict.fromkeys(note for batch in self.read(False) for note in batch.notes)) if self.path else []
+
+    def row_numbers(self, rows: Ints) -> Ints:
+        """`Table.row_number` for any rows of the input, given by their places from 0."""
+        if self.path is None or self.head().lines is None:
+            return np.asarray(rows) + 1
+        return np.concatenate([batch.lines for batch in self.read(False) if batch.lines is not None])[rows]
 
     def head(self) -> Table:
         return next(self.read(False))

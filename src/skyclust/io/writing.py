@@ -1,92 +1,135 @@
 """The user's table with more columns, as CSV or Parquet."""
 
+import codecs
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
-from skyclust.base.arrays import blocks
+from skyclust.base.arrays import Bools, Ints, blocks
+from skyclust.base.errors import InputError
+from skyclust.base.kernels import kernel
 from skyclust.base.threads import parallel_map, threads
+from skyclust.io.arrow import arrow_texts, in_one_piece, pandas_metadata
 from skyclust.io.cells import looks_numeric
-from skyclust.io.frames import in_one_piece, texts_of
-from skyclust.io.table import Source, Table
+from skyclust.io.grid import COMMA, CR, LF, MINUS, NINE, POINT, QUOTE, ZERO, Bytes, Packed, packed_arrow
+from skyclust.io.table import Source, Table, as_text
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
-_SURELY_INERT = r"^(?:[0-9\pL]|-[0-9]+(?:[.,][0-9]+)?$|$)"
-_FEW_CELLS = 150_000
-_ROWS_PER_PIECE = 16_384
+# The first bytes of the signs above, and of every kind of space in UTF-8.
+_MAY_START_FORMULA = np.isin(np.arange(256), [*range(33), *b"=+-@\xc2\xe1\xe2\xe3"])
+_APOSTROPHE = ord("'")
+_CELLS_PER_PIECE = 2**17
+"""Rows are put together column by column, in pieces that stay in the processor's cache."""
+_OTHER_SCHEMAS = (b"org.apache.spark", b"parquet.avro", b"avro", b"huggingface", b"iceberg")
+"""Programs that find a schema of their own in a Parquet file would not see the added columns."""
+
+
+def _is_formula(cell: str) -> bool:
+    return bool(_FORMULA.match(cell)) and cell.strip(" -") != "" and not looks_numeric(cell)
 
 
 def as_inert_cell(cell: str) -> str:
     """A spreadsheet shows a cell that starts with an apostrophe as text, where it would run a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) and cell.strip() != "-" and not looks_numeric(cell) else cell
+    return f"'{cell}" if _is_formula(cell) else cell
 
 
-def _csv_cell(cell: str) -> str:
-    inert = as_inert_cell(cell)
-    return '"{}"'.format(inert.replace('"', '""')) if _NEEDS_QUOTES.search(inert) else inert
+@kernel
+def _inspect(text: Bytes, offsets: Ints, n_quotes: Ints, is_doubtful: Bools) -> None:
+    """The quotes that each cell gains, and whether it may be a formula. A plain negative number is none."""
+    for row in range(n_quotes.size):
+        start, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        inner = breaks = others = 0
+        for at in range(start, end):
+            byte = text[at]
+            inner += byte == QUOTE
+            breaks += (byte == COMMA) | (byte == LF) | (byte == CR)
+            others += ((byte < ZERO) | (byte > NINE)) & (byte != POINT) & (byte != COMMA)
+        n_quotes[row] = inner + 2 if inner or breaks else 0
+        is_doubtful[row] = end > start and _MAY_START_FORMULA[text[start]] and (text[start] != MINUS or others > 1)
 
 
-def _csv_cells(cells: Sequence[str]) -> list[str]:
-    written = {cell: _csv_cell(cell) for cell in set(cells)}
-    return [written[cell] for cell in cells]
+@kernel
+def _place(text: Bytes, offsets: Ints, n_quotes: Ints, is_formula: Bools, end: int, cursors: Ints, out: Bytes) -> None:
+    """Write each cell, and `end` after it, at its row's cursor."""
+    for row in range(cursors.size):
+        to, is_quoted = cursors[row], n_quotes[row] > 0
+        out[to] = QUOTE
+        to += is_quoted
+        out[to] = _APOSTROPHE
+        to += is_formula[row]
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            out[np.uint64(to)] = text[at]
+            to += 1
+            if text[at] == QUOTE:
+                out[to] = QUOTE
+                to += 1
+        out[to] = QUOTE
+        to += is_quoted
+        out[to] = end
+        cursors[row] = to + 1
 
 
-def _as_arrow(column: Any) -> Any:
+def _packed(column: Any) -> Packed:
+    if isinstance(column, Packed):
+        return column
+    if isinstance(column, list | tuple):
+        return Packed.of(column)
+    if isinstance(column, np.ndarray) and column.dtype.kind != "f":
+        values, places = np.unique(column, return_inverse=True)
+        spelt = np.char.lower(values.astype(str)).astype(bytes)
+        letters = spelt[places].view(np.uint8)
+        return Packed(letters[letters > 0], np.append(0, np.cumsum(np.char.str_len(spelt)[places])))
     import pyarrow as pa
-
-    if isinstance(column, np.ndarray):
-        return pa.array(column, mask=np.isnan(column))
-    return pa.array(column, pa.string()) if isinstance(column, list | tuple) else column
-
-
-def _arrow_csv_cells(column: Any) -> Any:
-    """`_csv_cell` for a long column. Arrow's own writer would put quotes around numbers that came as text."""
-    import pyarrow as pa
-    from pyarrow import compute
 
     column = in_one_piece(_as_arrow(column))
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return column.cast(pa.string())
-    if column.type != pa.string():
-        column = pa.array(texts_of(column.to_pylist()), pa.string())
-    with suppress(pa.ArrowInvalid):
-        # A cast that fails is slow, so a few cells go first.
-        if all(compute.all(compute.is_finite(part.cast(pa.float64()))).as_py() for part in (column[:500], column)):
-            return column
-    is_doubtful = compute.invert(compute.match_substring_regex(column, _SURELY_INERT).fill_null(True))
-    if is_doubtful.true_count:
-        inert = pa.array(map(as_inert_cell, column.filter(is_doubtful).to_pylist()), pa.string())
-        column = compute.replace_with_mask(column, is_doubtful, inert)
-    needs_quotes = compute.match_substring_regex(column, _NEEDS_QUOTES.pattern)
-    if not needs_quotes.true_count:
-        return column
-    quoted = compute.binary_join_element_wise('"', compute.replace_substring(column, '"', '""'), '"', "")
-    return compute.if_else(needs_quotes, quoted, column)
+    kind = column.type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind in (pa.string(), pa.large_string()):
+        return packed_arrow(column.cast(pa.large_string()).fill_null(""))
+    # Moments with a time zone are written in UTC.
+    zone = "Z" if getattr(kind, "tz", None) else ""
+    return Packed.of([cell and cell + zone for cell in arrow_texts(column)])
 
 
-def _csv_rows(own: list[Any], added: list[np.ndarray]) -> Iterator[bytes]:
-    """Pieces of UTF-8, each to be followed by a line break."""
-    # A small file is all text already, and loading Arrow would take longer than writing it.
-    if len(own) * len(own[0]) <= _FEW_CELLS and all(isinstance(column, list | tuple) for column in own):
-        columns = [*map(_csv_cells, own), *(np.char.lower(values.astype(str)).tolist() for values in added)]
-        return map(str.encode, map(",".join, zip(*columns, strict=True)))
-    import pyarrow as pa
-    from pyarrow import compute
+def _csv_cells(given: Any) -> tuple[Packed, Ints, Bools]:
+    column = _packed(given)
+    n_quotes, is_formula = np.empty(len(column.offsets) - 1, np.int64), np.empty(len(column.offsets) - 1, bool)
+    _inspect(column.text, column.offsets, n_quotes, is_formula)
+    doubtful = np.flatnonzero(is_formula)
+    cells = list(map(column.cell, doubtful.tolist()))
+    formulas = set(filter(_is_formula, set(cells)))
+    is_formula[doubtful] = [cell in formulas for cell in cells]
+    return column, n_quotes, is_formula
 
-    columns = parallel_map(_arrow_csv_cells, [*own, *added])
 
-    def joined(rows: slice) -> bytes:
-        lines = compute.binary_join_element_wise(*(column[rows] for column in columns), ",", null_handling="replace")
-        lines = in_one_piece(lines)
-        return compute.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()
+def csv_rows(given: Sequence[Any]) -> Bytes:
+    """Columns of any kind as lines of UTF-8."""
+    columns = parallel_map(_csv_cells, given)
+    sizes = sum(np.diff(cells.offsets) + n_quotes + is_formula + 1 for cells, n_quotes, is_formula in columns)
+    ends = np.cumsum(sizes)
+    out, cursors = np.empty(ends[-1] if len(ends) else 0, np.uint8), ends - sizes
 
-    return iter(parallel_map(joined, blocks(len(columns[0]), _ROWS_PER_PIECE)))
+    def place(rows: slice) -> None:
+        for number, ((text, offsets), n_quotes, is_formula) in enumerate(columns, 1):
+            end, own = LF if number == len(columns) else COMMA, offsets[rows.start : rows.stop + 1]
+            _place(text, own, n_quotes[rows], is_formula[rows], end, cursors[rows], out)
+
+    parallel_map(place, blocks(len(ends), max(500, _CELLS_PER_PIECE // len(columns))))
+    return out
+
+
+def _output_names(own: Sequence[str], added: Sequence[str]) -> list[str]:
+    """A column of the input makes way for an added one of the same name."""
+    names, taken = [], {*own, *added}
+    for name in own:
+        stem, number = name, 1
+        while name in added or (name != stem and name in taken):
+            name, number = f"{stem} (input{f' {number}' * (number > 1)})", number + 1
+        names.append(name)
+    return [*names, *added]
 
 
 def _batches(source: Source, added: Mapping[str, np.ndarray]) -> Iterator[tuple[list[str], Table, list[np.ndarray]]]:
@@ -94,29 +137,71 @@ def _batches(source: Source, added: Mapping[str, np.ndarray]) -> Iterator[tuple[
     start = 0
     for batch in source.read(True):
         rows = slice(start, start := start + batch.n_rows)
-        names = [f"{name} (input)" if name in added else name for name in batch.columns]
-        yield [*names, *added], batch, [values[rows] for values in added.values()]
+        if any(len(values) < start for values in added.values()):
+            raise InputError("The table has more rows than when it was labelled.")
+        yield _output_names(list(batch.columns), list(added)), batch, [values[rows] for values in added.values()]
+
+
+def _write_rows(file: IO[bytes], source: Source, added: Mapping[str, np.ndarray], is_marked: bool) -> bool:
+    """Gives up at the first letter beyond ASCII, unless the file is marked as UTF-8."""
+    for number, (names, batch, more) in enumerate(_batches(source, added)):
+        header = [] if number else [csv_rows([[name] for name in names])]
+        more = [as_text(values) if values.dtype.kind == "f" else values for values in more]  # type: ignore[misc]
+        for piece in [*header, csv_rows([*batch.columns.values(), *more])]:
+            if not is_marked and piece.max(initial=0) > 127:
+                return False
+            file.write(piece.data)
+    return True
 
 
 def write_csv(path: Path, source: Source, added: Mapping[str, np.ndarray]) -> None:
+    """Excel needs a byte order mark to show accents. Some programs trip on one, so plain ASCII goes without."""
     with path.open("wb") as file, threads(None):
-        for number, (names, batch, more) in enumerate(_batches(source, added)):
-            header = [] if number else [",".join(_csv_cells(names)).encode()]
-            for piece in chain(header, _csv_rows(list(batch.columns.values()), more)):
-                file.writelines([piece, b"\n"])
+        if not _write_rows(file, source, added, is_marked=False):
+            file.seek(0)
+            file.write(codecs.BOM_UTF8)
+            _write_rows(file, source, added, is_marked=True)
+
+
+def _as_arrow(column: Any) -> Any:
+    import pyarrow as pa
+
+    if isinstance(column, Packed):
+        return column.to_arrow().cast(pa.string())
+    if isinstance(column, np.ndarray):
+        return pa.array(column, mask=np.isnan(column))
+    return pa.array(column, pa.string()) if isinstance(column, list | tuple) else column
+
+
+def _fitting_metadata(batch: Table, names: list[str]) -> dict[bytes, bytes]:
+    """pandas would try to turn every name back into what the input's names were: numbers, dates or tuples."""
+    metadata = {key: value for key, value in (batch.metadata or {}).items() if not key.startswith(_OTHER_SCHEMAS)}
+    if pandas := pandas_metadata(metadata):
+        renamed = dict(zip(batch.columns, names, strict=False))
+        index = [renamed.get(name, name) if isinstance(name, str) else name for name in pandas.get("index_columns", [])]
+        for column in pandas.get("columns", []):
+            if (name := renamed.get(column.get("field_name"))) is not None:
+                column |= {"field_name": name} | ({} if name in index else {"name": name})
+        metadata[b"pandas"] = json.dumps(pandas | {"index_columns": index, "column_indexes": []}).encode()
+    return metadata
 
 
 def write_parquet(path: Path, source: Source, added: Mapping[str, np.ndarray]) -> None:
     import pyarrow as pa
     from pyarrow import parquet
 
-    batches = (
-        pa.table(list(map(_as_arrow, [*batch.columns.values(), *more])), names, metadata=batch.metadata)
+    tables = (
+        pa.table(
+            list(map(_as_arrow, [*batch.columns.values(), *more])), names, metadata=_fitting_metadata(batch, names)
+        )
         for names, batch, more in _batches(source, added)
     )
-    first = next(batches)
+    first = next(tables)
     repeating = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
-    with path.open("wb") as file, parquet.ParquetWriter(file, first.schema, use_dictionary=repeating) as writer:
-        writer.write_table(first)
-        for batch in batches:
-            writer.write_table(batch)
+    try:
+        with path.open("wb") as file, parquet.ParquetWriter(file, first.schema, use_dictionary=repeating) as writer:
+            writer.write_table(first)
+            for table in tables:
+                writer.write_table(table)
+    except pa.ArrowNotImplementedError as error:
+        raise InputError(f"Parquet cannot hold a column of this table: {error}.") from error
