@@ -227,7 +227,12 @@ def random_table(rng):
         csv.writer(out := io.StringIO(), delimiter=delimiter, lineterminator="\r\n").writerow(cells)
         return out.getvalue()[:-2] + end
 
-    top = ["", f"Report{end}", f"# A note{end}# and a few more words than the table has cells{end}", f"Report{end}{end}"][rng.integers(4)]
+    top = [
+        "",
+        f"Report{end}",
+        f"# A note{end}# and a few more words than the table has cells{end}",
+        f"Report{end}{end}",
+    ][rng.integers(4)]
     units = line(["(m)"] * len(names)) if has_header and rng.random() < 0.3 else ""
     parts = [top + line(names) * has_header + units, *(line(row) + end * (rng.random() < 0.02) for row in rows)]
     lines = np.cumsum([len(re.findall(r"\r\n?|\n", part)) for part in parts])[:-1] + 1

@@ -1,6 +1,9 @@
-"""Past its first part, a file takes quicker ways through reading and writing. They must agree with the slow ones."""
+"""A long file comes in batches, whose numbers are converted as they are read. It must give what a short one gives."""
 
+import codecs
+import csv
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,9 +12,9 @@ import pytest
 
 import skyclust
 from skyclust.columns.kinds.date import iso_dates, parse_date
-from skyclust.columns.schema import Usage, fit_schema
-from skyclust.io import delimited, sources, writing
+from skyclust.io import delimited, records, sources, writing
 from skyclust.io.sources import as_source
+from tests.files import cells_of, points_of
 
 N_ROWS = 4000
 RNG = np.random.default_rng(0)
@@ -24,7 +27,7 @@ CLEAN = pd.DataFrame(
         "zone": [*RNG.choice(["01", "02", "10"], N_ROWS - 1500), *RNG.choice(["01", "XX"], 1500)],
     }
 )
-ROLES = Usage(roles={"zone": "category"})
+ROLES = {"zone": "category"}
 
 
 def with_thousands(frame, mark):
@@ -55,18 +58,15 @@ VARIANTS = {
 
 @pytest.fixture(autouse=True, params=["kept", "streamed"])
 def short_chunks(monkeypatch, request):
-    monkeypatch.setattr(delimited, "_FIRST_CHUNK", 8000)
-    monkeypatch.setattr(delimited, "_LATER_CHUNKS", 25_000)
+    for module in (delimited, records):
+        monkeypatch.setattr(module, "_FIRST_CHUNK", 8000)
+        monkeypatch.setattr(module, "_LATER_CHUNKS", 25_000)
     if request.param == "streamed":
         monkeypatch.setattr(sources, "_KEPT_BYTES", 0)
 
 
-def assert_reads_as(table, clean, usage=ROLES):
-    source, (schema, expected) = as_source(table), fit_schema(as_source(clean).head(), usage, False, [])
-    own_schema, values = fit_schema(source.whole(N_ROWS), usage, False, [])
-    np.testing.assert_array_equal(values, expected)
-    for fitted in (schema, own_schema):
-        np.testing.assert_array_equal(np.vstack(source.map(fitted.values)), expected)
+def assert_reads_as(table, clean, roles=ROLES):
+    np.testing.assert_array_equal(points_of(table, len(clean), roles=roles), points_of(clean, len(clean), roles=roles))
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -80,18 +80,59 @@ def test_codes_that_look_like_numbers_stay_apart(codes, tmp_path):
     clean = CLEAN.assign(zone=np.random.default_rng(0).choice(codes, N_ROWS))
     clean.to_csv(tmp_path / "long.csv", index=False)
     assert_reads_as(tmp_path / "long.csv", clean)
-    assert len(fit_schema(as_source(clean).head(), ROLES, False, [])[0].columns[-1].levels) == 3
+    assert len(np.unique(points_of(tmp_path / "long.csv", N_ROWS, columns="zone", roles=ROLES), axis=0)) == 3
 
 
 def test_a_code_keeps_its_level_when_a_frame_drops_its_zeros():
-    schema, expected = fit_schema(as_source(CLEAN[:500]).head(), ROLES, False, [])
-    np.testing.assert_array_equal(schema.values(as_source(CLEAN[:500].astype({"zone": int})).head()), expected)
+    result = skyclust.explore(CLEAN[:200], columns=["zone", "gappy"], roles=ROLES)
+    assert (result[0].predict(CLEAN[:200].astype({"zone": int})) == result[0].labels).all()
+
+
+def test_each_batch_gets_the_labels_of_its_rows(tmp_path):
+    (tmp_path / "long.csv").write_text(VARIANTS["a late word among decimal commas"])
+    result = skyclust.explore(CLEAN[:200], roles=ROLES)
+    np.testing.assert_array_equal(result.predict(tmp_path / "long.csv"), result.predict(CLEAN))
+
+
+def test_words_stay_as_written_in_every_batch(tmp_path):
+    CLEAN.assign(region=(regions := ["NA"] * 1000 + ["EU", "NA", "-"] * 1000)).to_csv(
+        tmp_path / "long.csv", index=False
+    )
+    assert list(skyclust.read_table(tmp_path / "long.csv").whole(N_ROWS).columns["region"]) == regions
+
+
+def test_numbers_get_the_bits_that_python_gives(tmp_path):
+    rng = np.random.default_rng(0)
+    numbers = (rng.normal(size=N_ROWS) * 10.0 ** rng.integers(-30, 30, N_ROWS)).tolist()
+    columns = {form: [form.format(x) for x in numbers] for form in ("{!r}", "{:.18e}", "{:+.3E}", " {:.25f} ")}
+    # Halfway between two floats, where the least error changes the result.
+    columns["ties"] = [f"{2**52 + row}.5" for row in range(N_ROWS)]
+    columns["usual"] = list(map(repr, rng.normal(size=N_ROWS).tolist()))
+    pd.DataFrame(columns).add_prefix("as ").to_csv(tmp_path / "long.csv", index=False)
+    last = list(skyclust.read_table(tmp_path / "long.csv").read(False))[1:]
+    for place, cells in enumerate(columns.values()):
+        found = np.concatenate([list(batch.columns.values())[place] for batch in last])
+        assert len(found) > 3000 and found.tolist() == list(map(float, cells[-len(found) :]))
+
+
+@pytest.mark.parametrize("ending", [b"caf\xe9", b"caf\xc3\xa9"])
+def test_an_accent_may_first_appear_on_the_last_line(ending, tmp_path):
+    (tmp_path / "long.csv").write_bytes(VARIANTS["plain"].encode() + b"1,2,3," + ending + b",01\n")
+    assert cells_of(tmp_path / "long.csv")[1][-1][3] == "café"
+    assert (tmp_path / "copy.csv").read_bytes().startswith(codecs.BOM_UTF8 + b"size,")
+
+
+def test_stray_quotes_late_in_a_file_swallow_no_rows(tmp_path):
+    lines = ['1,2,5" nail', *['3,4,"one\ntwo\nthree"'] * 2000, '5,6,"abc', *["7,8,x"] * 9000, '5,6,def"', '9,9,"z']
+    (tmp_path / "long.csv").write_text("a,b,c\n" + "\n".join(lines))
+    expected = ['5" nail', *["one\ntwo\nthree"] * 2000, '"abc', *"x" * 9000, 'def"', '"z']
+    assert [row[2] for row in cells_of(tmp_path / "long.csv")[1]] == expected
 
 
 def test_a_column_may_first_appear_late_in_json_lines(tmp_path):
     clean = CLEAN.assign(late=np.where(np.arange(N_ROWS) > 3000, CLEAN["size"] ** 2, np.nan))
-    records = [{name: cell for name, cell in row.items() if cell == cell} for row in clean.to_dict("records")]
-    (tmp_path / "long.jsonl").write_text("\n".join(map(json.dumps, records)))
+    rows = [{name: cell for name, cell in row.items() if cell == cell} for row in clean.to_dict("records")]
+    (tmp_path / "long.jsonl").write_text("\n".join(map(json.dumps, rows)))
     assert_reads_as(tmp_path / "long.jsonl", clean[list(as_source(tmp_path / "long.jsonl").head().columns)])
     assert "late" in as_source(tmp_path / "long.jsonl").head().columns
 
@@ -103,7 +144,7 @@ def test_typed_moments_give_the_values_of_their_text(zone, tmp_path):
     frame = pd.DataFrame({"when": moments.dt.tz_convert(zone) if zone else moments})
     frame.to_parquet(tmp_path / "moments.parquet")
     for table in (frame, pl.from_pandas(frame), tmp_path / "moments.parquet"):
-        assert_reads_as(table, pd.DataFrame({"when": [str(moment) for moment in frame.when]}), Usage())
+        assert_reads_as(table, pd.DataFrame({"when": [str(moment) for moment in frame.when]}), None)
 
 
 def test_quick_dates_equal_slow_ones():
@@ -113,33 +154,15 @@ def test_quick_dates_equal_slow_ones():
     assert np.isnan(iso_dates(["", "2024", "01/02/2024", "2024-01-01Z"])).all()
 
 
-def test_quick_writing_equals_slow_writing(monkeypatch, tmp_path):
-    pieces = [
-        "",
-        " ",
-        "\t",
-        "=",
-        "-",
-        "+",
-        "@",
-        "1",
-        "5",
-        ",",
-        ".",
-        '"',
-        "\n",
-        "\r",
-        "a",
-        "é",
-        "inf",
-        "\N{NO-BREAK SPACE}",
-    ]
+def test_any_cell_is_written_as_it_is_or_made_inert(tmp_path):
+    pieces = ["", *' \t=-+@15,."\n\raé\N{NO-BREAK SPACE}', "inf"]
     cells = ["".join(row) for row in np.random.default_rng(0).choice(pieces, (N_ROWS, 3))]
-    source, added = as_source(np.array([cells, ["-1.5"] * N_ROWS]).T), {"clustering_1": np.arange(N_ROWS) - 1}
-    writing.write_csv(tmp_path / "slow.csv", source, added)
-    monkeypatch.setattr(writing, "_FEW_CELLS", 0)
-    writing.write_csv(tmp_path / "quick.csv", source, added)
-    assert (tmp_path / "quick.csv").read_bytes() == (tmp_path / "slow.csv").read_bytes()
+    pd.DataFrame({"a": CLEAN.amount, "b": cells, "c": 1}).to_csv(
+        tmp_path / "long.csv", index=False, quoting=csv.QUOTE_ALL
+    )
+    written = [row[1] for row in cells_of(tmp_path / "long.csv")[1]]
+    assert [cell.removeprefix("'") for cell in written] == cells
+    assert all(re.fullmatch(r"[-+\d.,\s]*|\s*[-+]\s*inf\s*", cell) for cell in written if re.match(r"\s*[-+=@]", cell))
 
 
 def test_a_file_that_changes_gets_no_labels_of_its_earlier_rows(tmp_path):

@@ -13,7 +13,10 @@ from skyclust.geometry.space import Space
 from skyclust.indices.agreement import adjusted_mutual_information
 from skyclust.indices.registry import INDICES
 from skyclust.indices.scoring import score_labelings
+from skyclust.io.decimals import plain_columns
 from skyclust.io.sources import as_source
+from skyclust.io.splitting import Dialect, split
+from skyclust.io.writing import csv_rows
 from skyclust.search.options import SearchOptions
 
 
@@ -33,6 +36,9 @@ def _use_every_kernel() -> None:
     for method in ("single", "centroid"):
         linkage_of(np.ones(3), method)
     Space(rng.normal(size=(4, 100))).condensed_distances()
+    grid = split(b"1,2\n", Dialect(ord(",")))[0]
+    plain_columns(grid.take(grid.extents() > 0), np.ones(2, bool), ".")
+    csv_rows([grid.column(0)])
 
 
 @cache

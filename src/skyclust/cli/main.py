@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -18,11 +19,18 @@ def _run(module: str, action: str, given: dict[str, Any]) -> None:
     # Loading Numba makes many lasting objects, and the collector would visit them again and again, and at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # A command that is told to stop then removes its unfinished files.
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         getattr(import_module(f"skyclust.cli.{module}"), action)(**given)
     except InputError as error:
         say(f"Error: {error}", to_stderr=True)
         sys.exit(2)
+    except MemoryError:
+        say("Error: There is not enough memory for this table. Use fewer of its rows or columns.", to_stderr=True)
+        sys.exit(2)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -30,7 +38,7 @@ def _run(module: str, action: str, given: dict[str, Any]) -> None:
 def main() -> None:
     """Find the few good and really different clusterings of a table.
 
-    A TABLE is a CSV, TSV (gzipped too), xlsx, Parquet, JSON Lines or .npy file.
+    A TABLE is a file such as CSV, Excel, Parquet or JSON, or - for standard input.
     """
 
 
@@ -52,7 +60,7 @@ def main() -> None:
 @options.name("--similarity", "ari or ami, for 'pruned' and 'mmr'.")
 @click.option("--epsilon", type=float, default=0.5, help="The similarity that 'pruned' stays below.")
 @options.names("--algorithms", "More families to run.")
-@options.together(options.seed, options.n_jobs, options.no_rows, options.as_json, options.reading)
+@options.together(options.seed, options.n_jobs, options.no_rows, options.overwrite, options.as_json, options.reading)
 def explore(**given: Any) -> None:
     """Search for clusterings, and write labels and a report."""
     _run("actions", "explore", given)
@@ -70,7 +78,7 @@ def explore(**given: Any) -> None:
 @options.name("--definitions", "published, or nbclust for R's values.", "published")
 @options.indices
 @click.option("--authors-rules", is_flag=True, help="Hartigan's threshold and Marriot's minimum.")
-@options.together(options.seed, options.n_jobs, options.no_rows, options.as_json, options.reading)
+@options.together(options.seed, options.n_jobs, options.no_rows, options.overwrite, options.as_json, options.reading)
 def choose_k(**given: Any) -> None:
     """Estimate how many clusters there are."""
     _run("actions", "choose_k", given)
@@ -94,7 +102,7 @@ def score(**given: Any) -> None:
 @click.argument("table")
 @click.option("--out", required=True, metavar="FILE", help="The table with its labels, as CSV or Parquet.")
 @click.option("--details", is_flag=True, help="Add each label's confidence, and a flag for unusual rows.")
-@options.together(options.as_json, options.reading)
+@options.together(options.overwrite, options.as_json, options.reading)
 def assign(**given: Any) -> None:
     """Label new rows with a saved result."""
     _run("actions", "assign", given)
@@ -106,7 +114,7 @@ def assign(**given: Any) -> None:
 @click.option("--like", multiple=True, type=int, metavar="N", help="Search near clustering N.")
 @click.option("--unlike", multiple=True, type=int, metavar="N", help="Keep away from clustering N.")
 @options.name("--out", "The folder to write to. [default: STEM-refined]", metavar="DIR")
-@options.together(options.max_results, options.no_rows, options.as_json, options.reading)
+@options.together(options.max_results, options.no_rows, options.overwrite, options.as_json, options.reading)
 def refine(**given: Any) -> None:
     """Search again, near the clusterings that you like."""
     _run("actions", "refine", given)

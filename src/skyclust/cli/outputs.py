@@ -57,7 +57,7 @@ def _is_sealed(path: Path) -> bool:
 
 
 def _is_ours(path: Path) -> bool:
-    if path.name == RESULT:
+    if path.suffix == ".skyclust":
         with zipfile.ZipFile(path) as packed:
             return MANIFEST in packed.namelist()
     if _is_parquet(path):
@@ -65,7 +65,9 @@ def _is_ours(path: Path) -> bool:
 
         return any(map(_OUR_COLUMN.match, parquet.read_schema(path).names))
     with path.open(encoding="utf-8", errors="replace") as file:
-        if path.name == REPORT:
+        if path.suffix == ".sql":
+            return file.readline(500).startswith("-- skyclust")
+        if path.suffix == ".html":
             return SIGNATURE in file.read(500)
         return bool(_OUR_COLUMN.search(file.readline(2**24)))
 

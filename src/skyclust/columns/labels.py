@@ -7,7 +7,7 @@ import numpy as np
 from skyclust.base.arrays import Ints, as_ints
 from skyclust.base.errors import InputError
 from skyclust.io.cells import is_blank, level_key, looks_numeric, parse_numbers
-from skyclust.io.frames import texts_of
+from skyclust.io.values import texts_of
 
 
 def read_labels(given: Any) -> Ints:

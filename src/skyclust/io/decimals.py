@@ -13,7 +13,9 @@ _POWERS = np.array([float(10**power) for power in range(23)])
 """All the powers of ten that a float holds exactly."""
 _MOST_DIGITS, _EXACT_INTEGERS = 19, 2**53
 _LONGEST_BLANK = 7
-_BLANKS = np.sort([int.from_bytes(blank.encode()) for blank in {*PLAIN_BLANKS, "nan", "NaN"} if len(blank) <= _LONGEST_BLANK])
+_BLANKS = np.sort(
+    [int.from_bytes(blank.encode()) for blank in {*PLAIN_BLANKS, "nan", "NaN"} if len(blank) <= _LONGEST_BLANK]
+)
 _HARD = np.inf
 """Marks a number that is too long or too far out for the arithmetic here."""
 _CELLS_PER_TASK = 2**18

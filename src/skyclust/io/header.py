@@ -175,11 +175,8 @@ class Shape:
         """For the first row of a table that has no plainer header."""
         seen, unseen = self.levels(row)
         names_an_index = 0 in self.numeric and _cell(row, 0) in self.words(row)
-        names_categories = not seen and unseen == len(self.textual) > 0 and (unseen > 1 or self._is_whole(row))
+        names_categories = not seen and unseen == len(self.textual) > 0 and all(map(str.isdecimal, self.numbers(row)))
         return names_an_index or names_categories or self.has_numbers_for_names(row)
-
-    def _is_whole(self, row: Row) -> bool:
-        return all(map(str.isdecimal, self.numbers(row)))
 
 
 class Header(NamedTuple):
@@ -274,6 +271,9 @@ def find_header(
             return len(_uncommented(row, is_spaced)) == width and not is_ruled(row)
         return shape.is_wide(row) and not is_ruled(row)
 
+    def is_inner_comment(row: int) -> bool:
+        return is_comment(rows[row]) and is_comment(rows[row + 1]) and not shape.is_data(rows[row + 1])
+
     def starts_data(row: Row) -> bool:
         is_remark = (is_comment(row) or is_spaced) and (len(row) != width or row[0].strip() == "#")
         return shape.is_data(row) and not is_remark
@@ -282,7 +282,7 @@ def find_header(
     if start is None:
         first = next((row for row in range(top, len(rows)) if can_name(rows[row])), top)
         has_header = True
-    elif candidates := [row for row in range(top, start) if can_name(rows[row])]:
+    elif candidates := [row for row in range(top, start) if can_name(rows[row]) and not is_inner_comment(row)]:
         first = _first_of_header(rows, candidates, gaps, shape)
         own, (seen, unseen) = rows[first], shape.levels(rows[first])
         has_header = bool(shape.words(own)) or unseen > seen or not shape.numeric or filled(own) == 0
@@ -291,6 +291,10 @@ def find_header(
         first, has_header = start, shape.may_be_header(rows[start])
     first = 0 if is_at_top else first
     if n_rows == 0 or (n_rows is None and not has_header):
+        while first > top and len(above := rows[first - 1]) == width and shape.numbers(above):
+            if shape.words(above) or is_comment(above) or first in gaps:
+                break
+            first -= 1
         return Header(first, first, None), shape
     rows[first] = _uncommented(rows[first], is_spaced)
     if n_rows is not None:

@@ -133,7 +133,7 @@ def _spans_rows(
         starts_with_number |= fitting + others == 0 and _is_number(text, starts, first)
         fitting += count == width
         others += count != width and starts[first + count] - starts[first] > 1
-        numbered += starts[first + 1] - starts[first] == 1 or not text[starts[first]] > NINE
+        numbered += ZERO <= text[starts[first]] <= NINE or text[starts[first]] == MINUS
     # As in 7,"Mill Lane / Leeds, UK": the second line has the table's width, but no number where one belongs.
     return fitting > 1 and 10 * others <= fitting and not (starts_with_number and numbered == 1)
 

@@ -17,6 +17,7 @@ from skyclust.io.arrow import arrow_texts, in_one_piece, pandas_metadata
 from skyclust.io.cells import looks_numeric
 from skyclust.io.grid import COMMA, CR, LF, MINUS, NINE, POINT, QUOTE, ZERO, Bytes, Packed, packed_arrow
 from skyclust.io.table import Source, Table, as_text
+from skyclust.io.values import texts_of
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 # The first bytes of the signs above, and of every kind of space in UTF-8.
@@ -78,6 +79,8 @@ def _packed(column: Any) -> Packed:
         return column
     if isinstance(column, list | tuple):
         return Packed.of(column)
+    if isinstance(column, np.ndarray) and column.dtype.kind in "OU":
+        return Packed.of(texts_of(column.tolist()))
     if isinstance(column, np.ndarray) and column.dtype.kind != "f":
         values, places = np.unique(column, return_inverse=True)
         spelt = np.char.lower(values.astype(str)).astype(bytes)
@@ -168,6 +171,8 @@ def _as_arrow(column: Any) -> Any:
 
     if isinstance(column, Packed):
         return column.to_arrow().cast(pa.string())
+    if isinstance(column, np.ndarray) and column.dtype.kind in "OU":
+        return pa.array(column.tolist(), pa.string())
     if isinstance(column, np.ndarray):
         return pa.array(column, mask=np.isnan(column))
     return pa.array(column, pa.string()) if isinstance(column, list | tuple) else column
