@@ -7,13 +7,25 @@ if TYPE_CHECKING:
     from skyclust.api.choose_k import choose_k
     from skyclust.api.estimator import SkyClust
     from skyclust.api.explore import explore
+    from skyclust.api.model import Model
     from skyclust.api.result import Clustering, Result, load
     from skyclust.api.score import score
     from skyclust.base.errors import InputError
     from skyclust.io.sources import read_table
 
 __version__ = "0.2.0"
-__all__ = ["Clustering", "InputError", "Result", "SkyClust", "choose_k", "explore", "load", "read_table", "score"]
+__all__ = [
+    "Clustering",
+    "InputError",
+    "Model",
+    "Result",
+    "SkyClust",
+    "choose_k",
+    "explore",
+    "load",
+    "read_table",
+    "score",
+]
 
 # Imported on first use, so that `skyclust --help` need not wait for NumPy and Numba.
 _HOMES = {
@@ -22,6 +34,7 @@ _HOMES = {
     "explore": "api.explore",
     "score": "api.score",
     "InputError": "base.errors",
+    "Model": "api.model",
     "Clustering": "api.result",
     "Result": "api.result",
     "load": "api.result",

@@ -3,13 +3,16 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from numbers import Integral
 
 from skyclust.api.first_run import compile_once
 from skyclust.api.result import Result, describe_call
+from skyclust.base.errors import InputError
 from skyclust.base.threads import threads
 from skyclust.columns.schema import Columns, check_usage
 from skyclust.exploration.choice import EPSILON, Indices, Reduce, Select, Similarity, check_selection
 from skyclust.exploration.exploration import search_table
+from skyclust.exploration.outcome import led_by_outcome
 from skyclust.io.sources import TableLike, as_source
 from skyclust.search.catalogue import Algorithms, GivenLabels, check_algorithms, check_labelings
 from skyclust.search.options import ClusterCounts, RandomState, SearchOptions, check_constraints, check_seed
@@ -23,6 +26,7 @@ def explore(
     columns: Columns = None,
     exclude: Columns = None,
     roles: Mapping[str, str] | None = None,
+    outcome: str | int | None = None,
     n_clusters: ClusterCounts = None,
     min_cluster_size: int | None = None,
     allow_noise: bool = True,
@@ -52,6 +56,9 @@ def explore(
         The only columns to use, and columns to leave out. Those left out still describe the clusters.
     roles : dict, optional
         "number", "category", "boolean" or "date" by column name, in place of what is detected.
+    outcome : name or position, optional
+        A column of numbers or of two answers, such as churn. It takes no part in the distances. Each cluster gets
+        its mean or rate, and the good clustering that separates it best comes first, if other rows confirm that.
     n_clusters : int, range or (least, most), optional
     min_cluster_size : int, optional
         In rows of the whole table.
@@ -105,7 +112,13 @@ def explore(
     select = select or ("best" if reduce is not None else STRATEGIES[strategy].select)
     choice = check_selection(select, max_results, indices, reduce, similarity, epsilon)
     started, source = time.perf_counter(), as_source(table)
+    if outcome is not None:
+        if not isinstance(outcome, str | Integral):
+            raise InputError(f"outcome must be one column's name or position, not a {type(outcome).__name__}.")
+        (outcome,) = source.head().resolve(outcome)
+        options = replace(options, usage=replace(options.usage, exclude=(*options.usage.exclude, outcome)))
     started += compile_once()
     with threads(n_jobs):
         found = search_table(source, options, on_progress=on_progress or (lambda share: None), started=started)
-        return Result(replace(found, calls=(call,), n_jobs=n_jobs).select(choice))
+        chosen = replace(found, calls=(call,), n_jobs=n_jobs).select(choice)
+        return Result(chosen if outcome is None else led_by_outcome(chosen, choice, str(outcome)))

@@ -8,18 +8,21 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from skyclust.api.model import Model
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_whole_number
 from skyclust.base.files import check_not_input
-from skyclust.base.threads import threads
+from skyclust.base.threads import once, threads
 from skyclust.explanation.records import Cluster, Explanation
 from skyclust.explanation.wording import verdict
 from skyclust.exploration import edits
 from skyclust.exploration.choice import DEFAULT_INDICES, EPSILON, Indices, Reduce, Select, Similarity, check_selection
 from skyclust.exploration.exploration import Exploration, Partition
+from skyclust.exploration.sql import sql_by_dialect
 from skyclust.indices.scoring import Scores, resolve_indices, score_labelings
 from skyclust.io.sources import TableLike, as_source
-from skyclust.model.cluster_model import Prediction, predict
+from skyclust.model.cluster_model import ClusterModel, predict
+from skyclust.model.sql import Sql
 from skyclust.persistence import schema
 from skyclust.report.maps import map_figure, map_of_partition
 from skyclust.report.pages import inline_frame, shortlist_page, write_page
@@ -102,11 +105,11 @@ class Candidates(Sequence[Candidate]):
         )
 
 
-class Clustering(Candidate):
+class Clustering(Candidate, Model):
     """A clustering that labels every input row, and any new one. Each edit returns a new clustering."""
 
     def __init__(self, exploration: Exploration, position: int) -> None:
-        self._position = position
+        self._position, self._n_jobs = position, exploration.n_jobs
         super().__init__(exploration, exploration.partitions[position].candidate)
         self._indices, self._scored_in = list(exploration.scorer.indices), exploration.scorer.space or self.space
         if self._partition.model.rule.edits:
@@ -150,6 +153,10 @@ class Clustering(Candidate):
             return Clustering(edit(self._exploration, self._position, *arguments), self._position)
 
     @property
+    def _model(self) -> ClusterModel:  # type: ignore[override]
+        return self._partition.model
+
+    @property
     def _partition(self) -> Partition:
         return self._exploration.partitions[self._position]
 
@@ -181,19 +188,14 @@ class Clustering(Candidate):
     def sizes(self) -> Ints:
         return np.bincount(self.labels[self.labels >= 0], minlength=self.n_clusters)
 
-    def predict(self, table: TableLike, *, names: bool = False) -> np.ndarray:
-        """Label the rows of a table with the columns that the search used, in any order. Nothing is refitted.
+    @once
+    def _sql(self) -> Mapping[str, Sql]:
+        with threads(self._n_jobs):
+            return sql_by_dialect(self._exploration, self._position)
 
-        With `names`, each row gets its cluster's name, and noise gets None.
-        """
-        with threads(self._exploration.n_jobs):
-            labels = predict([self._partition.model], as_source(table))[0]
-        return np.array([*self.names, None], object)[labels] if names else labels
-
-    def predict_details(self, table: TableLike) -> Prediction:
-        """Labels as from `predict`, with a confidence for each and a flag for rows unlike anything seen."""
-        with threads(self._exploration.n_jobs):
-            return self._partition.model.details(as_source(table))
+    def save(self, path: str | os.PathLike[str]) -> None:
+        check_not_input(path, self._exploration.table.path)
+        super().save(path)
 
 
 _NO_EFFECT = ("self", "table", "n_jobs", "on_progress")
@@ -222,13 +224,16 @@ class Result(Sequence[Clustering]):
         What was done to the table.
     candidates : sequence of Candidate
         The whole pool that the shortlist was chosen from.
+    outcome : Outcome or None
+        With `outcome=`: whether it `is_related` to the first clustering, and that `finding` in words.
     """
 
     def __init__(self, exploration: Exploration) -> None:
         self._exploration = exploration
         self._clusterings = [Clustering(exploration, position) for position in range(len(exploration.partitions))]
         self.has_structure, self.notes = exploration.has_structure, list(exploration.table.notes)
-        self.candidates = Candidates(exploration)
+        self.candidates, self.outcome = Candidates(exploration), exploration.outcome
+        self.notes += [self.outcome.finding] if self.outcome and self.outcome.finding else []
 
     @property
     def verdict(self) -> str:
@@ -300,7 +305,8 @@ class Result(Sequence[Clustering]):
             return Result(self._continued(call, table).refine(choice, liked, disliked))
 
     def _continued(self, call: str, table: TableLike | None) -> Exploration:
-        exploration = replace(self._exploration, calls=(*self._exploration.calls, call))
+        outcome = self.outcome and replace(self.outcome, is_related=None, finding="")
+        exploration = replace(self._exploration, calls=(*self._exploration.calls, call), outcome=outcome)
         return exploration if table is None else exploration.with_table(as_source(table))
 
     def _candidates_at(self, option: str, positions: int | Iterable[int]) -> list[int]:
@@ -330,10 +336,14 @@ class Result(Sequence[Clustering]):
         return inline_frame(self.html())
 
 
-def load(path: str | os.PathLike[str], table: TableLike | None = None) -> Result:
-    """Open a file written by `Result.save`. Nothing in it is executed.
+def load(path: str | os.PathLike[str], table: TableLike | None = None) -> Any:
+    """Open a `Result`, or the `Model` that `Clustering.save` wrote. Nothing in the file is executed.
 
-    With `table`, the one that was explored, the result has its row names again, and can label all rows anew.
+    With `table`, the one that was explored, a result has its row names again, and can label all rows anew.
     """
-    exploration = schema.read(path)
-    return Result(exploration if table is None else exploration.with_table(as_source(table)))
+    saved = schema.read(path)
+    if isinstance(saved, Exploration):
+        return Result(saved if table is None else saved.with_table(as_source(table)))
+    if table is not None:
+        raise InputError(f"{os.fspath(path)!r} holds one model and no search, so it takes no table.")
+    return Model(saved)

@@ -1,5 +1,6 @@
 """Names and numbers as they stand in a sentence."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 
@@ -16,3 +17,17 @@ def listed(words: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """All the whole digits, and decimals only up to so many significant ones."""
+    if not 1e-6 <= abs(value) < 1e15:
+        return f"{value + 0.0:.{digits}g}"
+    return repr(round(float(value), max(0, digits - 1 - math.floor(math.log10(abs(value)))))).removesuffix(".0")
+
+
+def percent(share: float) -> str:
+    """Rounding must not turn a few into none, or almost all into all."""
+    if 0 < share < 0.0095 or 0.9905 < share < 1:
+        return "<0.1%" if share < 0.00095 else ">99.9%" if share > 0.99905 else f"{share:.1%}"
+    return f"{share:.0%}"

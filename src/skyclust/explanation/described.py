@@ -1,8 +1,9 @@
 """The rows and columns that explanations speak of, excluded columns too."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from skyclust.base.arrays import Floats, Ints, as_ints
 from skyclust.base.errors import InputError
 from skyclust.base.threads import once
 from skyclust.columns.kind import Declined, Inspection, Reader
-from skyclust.columns.preparation import Prepared
+from skyclust.columns.preparation import Prepared, Searched
 from skyclust.columns.schema import Schema, fit_column, stack
+from skyclust.io.table import Table
 
 # A mean and a spread only set the scale of a contrast, so a few percent do not matter.
 _ROWS_BINNED = 2000
@@ -66,3 +68,27 @@ def describe_table(table: Prepared) -> Described:
     values = np.hstack([table.values, stack([own for _, own in fitted])]) if fitted else table.values
     columns = (*schema.columns, *(column for column, _ in fitted))
     return Described(replace(schema, columns=columns), len(schema.variables), values, probe.input_rows)
+
+
+Counter = Callable[[dict[str, Floats], Sequence[Ints]], Ints]
+"""Counts something in some rows, from their values by variable and their labels."""
+
+
+def _by_name(schema: Schema, values: Floats) -> dict[str, Floats]:
+    return dict(zip([variable.name for variable in schema.variables], values.T, strict=True))
+
+
+def _count_in_batch(schema: Schema, count: Counter, batch: Table, labelings: Sequence[Ints]) -> Ints:
+    return count(_by_name(schema, np.asfortranarray(schema.values(batch))), labelings)
+
+
+def count_in_input(
+    table: Searched, described: Described, names: Collection[str], count: Counter, labelings: Sequence[Ints]
+) -> Ints:
+    """The total over every input row, in the variables named. Without the table, over the rows that were saved."""
+    if not isinstance(table, Prepared) or table.probe.drawn is None:
+        return count(_by_name(described.schema, described.values), [own[described.rows] for own in labelings])
+    schema = table.encoder.schema
+    needed = {int(owner) for owner, one in zip(schema.owners, schema.variables, strict=True) if one.name in names}
+    by_batch = zip(*[np.split(labels, table.probe.drawn.batch_ends[:-1]) for labels in labelings], strict=True)
+    return np.sum(table.source.map(partial(_count_in_batch, schema.part(needed or [0])[0], count), list(by_batch)), 0)

@@ -10,17 +10,16 @@ from skyclust.base.arrays import Floats, Ints
 from skyclust.base.labels import members_by_cluster
 from skyclust.base.phrases import listed
 from skyclust.base.threads import parallel_map
-from skyclust.columns.preparation import Prepared, Searched
-from skyclust.columns.schema import Schema
+from skyclust.columns.preparation import Searched
 from skyclust.explanation import profiles, rules
-from skyclust.explanation.described import Described, binned
+from skyclust.explanation.described import Described, binned, count_in_input
+from skyclust.explanation.outcome import Outcome
 from skyclust.explanation.profiles import example_rows, leading_columns, separation
 from skyclust.explanation.records import Cluster, ColumnRole, Explanation
 from skyclust.explanation.stability import stability, stability_word, without_valley
 from skyclust.explanation.wording import FIRST, relate
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import adjusted_mutual_information
-from skyclust.io.table import Table
 from skyclust.search.pool import Recipe
 
 # A profile with more columns is not read.
@@ -50,6 +49,7 @@ class Setting:
     described: Described
     has_structure: bool
     seed: int
+    outcome: Outcome | None = None
 
 
 def _draft(subject: Subject, setting: Setting) -> Explanation:
@@ -102,6 +102,7 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
             borderline_rows=tuple(searched[borderline].tolist()),
             stability=float(jaccards[number]),
             stability_word=stability_word(jaccards[number], is_cut[number]),
+            outcome=setting.outcome.estimate(subject.labels == number) if setting.outcome else None,
         )
         for number, (typical, borderline) in enumerate(example_rows(subject.space, searched_labels))
     )
@@ -128,36 +129,20 @@ def _agreement(values: np.ndarray, labels: Ints) -> float:
     return float(adjusted_mutual_information(codes[None], labels[None, known])[0, 0])
 
 
-def _count(schema: Schema, all_rules: Rules, values: Floats, labelings: Sequence[Ints]) -> list[Ints]:
-    columns = dict(zip([variable.name for variable in schema.variables], values.T, strict=True))
-    return [rules.count_rows(own, columns, labels) for own, labels in zip(all_rules, labelings, strict=True)]
-
-
-def _count_in_batch(schema: Schema, all_rules: Rules, batch: Table, labelings: Sequence[Ints]) -> list[Ints]:
-    return _count(schema, all_rules, np.asfortranarray(schema.values(batch)), labelings)
-
-
-def _count_in_input(setting: Setting, all_rules: Rules, labelings: Sequence[Ints]) -> list[Ints]:
-    described, schema = setting.described, setting.table.encoder.schema
-    if len(described.rows) == len(setting.table.positions) or not isinstance(setting.table, Prepared):
-        return _count(described.schema, all_rules, described.values, [own[described.rows] for own in labelings])
-    table, tested = setting.table.at_hand(), {one.column for own in all_rules for rule in own for one in rule}
-    needed = {int(owner) for owner, one in zip(schema.owners, schema.variables, strict=True) if one.name in tested}
-    assert table.probe.drawn is not None
-    by_batch = zip(*[np.split(labels, table.probe.drawn.batch_ends[:-1]) for labels in labelings], strict=True)
-    counted = table.source.map(partial(_count_in_batch, schema.part(needed or [0])[0], all_rules), list(by_batch))
-    return [np.sum(own, axis=0) for own in zip(*counted, strict=True)]
+def _count(all_rules: Rules, columns: dict[str, Floats], labelings: Sequence[Ints]) -> Ints:
+    return np.vstack([rules.count_rows(own, columns, labels) for own, labels in zip(all_rules, labelings, strict=True)])
 
 
 def _measured(subjects: Sequence[Subject], setting: Setting) -> list[Explanation]:
     drafts = parallel_map(lambda subject: _draft(subject, setting), subjects)
     all_rules = [[cluster.rule.conditions for cluster in draft.clusters] for draft in drafts]
-    explanations = []
-    for draft, counts in zip(drafts, _count_in_input(setting, all_rules, [s.labels for s in subjects]), strict=True):
-        pairs = zip(draft.clusters, counts, strict=True)
-        clusters = tuple(replace(one, rule=rules.measured_rule(one.rule.conditions, own)) for one, own in pairs)
-        explanations.append(replace(draft, clusters=clusters))
-    return explanations
+    tested, labelings = {one.column for own in all_rules for rule in own for one in rule}, [s.labels for s in subjects]
+    counts = iter(count_in_input(setting.table, setting.described, tested, partial(_count, all_rules), labelings))
+
+    def measured(cluster: Cluster) -> Cluster:
+        return replace(cluster, rule=rules.measured_rule(cluster.rule.conditions, next(counts)))
+
+    return [replace(draft, clusters=tuple(map(measured, draft.clusters))) for draft in drafts]
 
 
 def explain(subjects: Sequence[Subject], setting: Setting, known: Sequence[Explanation | None]) -> list[Explanation]:

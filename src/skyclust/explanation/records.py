@@ -1,8 +1,9 @@
 """The parts of an explanation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from skyclust.columns.kind import Condition, Summary
+from skyclust.explanation.outcome import Estimate
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Cluster:
     stability: float
     """The mean Jaccard similarity to the nearest cluster of a refit on a resample."""
     stability_word: str
+    outcome: Estimate | None = field(default=None, kw_only=True)
+    """With `outcome=`, its rate or mean over all the cluster's rows."""
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skyclust.base.arrays import Bools, Floats, Ints, ratio
+from skyclust.base.arrays import Floats, Ints, ratio
 from skyclust.columns.kind import Condition, Variable
 from skyclust.columns.kinds.number import THRESHOLDS
 from skyclust.explanation.records import Rule
+from skyclust.model.sql import meets
 
 # Enough to keep a rule from each of a few columns in play.
 _BEAM = 6
@@ -47,13 +48,6 @@ def find_conditions(variables: Sequence[Variable], values: Floats, labels: Ints)
     holds = np.array([condition.holds(column) for condition, column in pairs], np.float32)
     members = ((labels == cluster).astype(np.float32) for cluster in range(labels.max() + 1))
     return [tuple(pairs[place][0] for place in _best_conjunction(holds, member)) for member in members]
-
-
-def meets(conditions: Conditions, columns: dict[str, Floats], n_rows: int) -> Bools:
-    met = np.ones(n_rows, dtype=bool)
-    for condition in conditions:
-        met &= condition.holds(columns[condition.column])
-    return met
 
 
 def count_rows(rules: Sequence[Conditions], columns: dict[str, Floats], labels: Ints) -> Ints:

@@ -13,6 +13,7 @@ from skyclust.base.threads import once, threads
 from skyclust.columns.preparation import Prepared, Searched
 from skyclust.explanation.described import Described, describe_table
 from skyclust.explanation.explanation import Setting, Subject, explain
+from skyclust.explanation.outcome import Outcome
 from skyclust.explanation.records import Explanation
 from skyclust.explanation.wording import name_columns, name_method
 from skyclust.exploration.choice import DEFAULT_INDICES, Choice, Scorer
@@ -64,6 +65,7 @@ class Exploration:
     """The Python calls that led here."""
     ranker: Ranker = SHIPPED
     n_jobs: int | None = None
+    outcome: Outcome | None = None
 
     def __deepcopy__(self, memo: object) -> "Exploration":
         return self
@@ -92,7 +94,7 @@ class Exploration:
             Subject(p.labels, p.model.rule.space, p.recipe, self.carriers(p.recipe), p.model.names)
             for p in self.partitions
         ]
-        setting = Setting(self.table, self.described(), self.has_structure, self.options.seed)
+        setting = Setting(self.table, self.described(), self.has_structure, self.options.seed, self.outcome)
         with threads(self.n_jobs):
             return explain(subjects, setting, self.known_explanations or [None] * len(subjects))
 

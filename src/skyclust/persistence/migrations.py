@@ -23,7 +23,7 @@ def _cluster_1(old: Document) -> Document:
         for name, s in old["profile"].items()
     ]
     conditions = [[one["field"]["name"], one["operator"], one["codes"]] for one in old["rule"]["conditions"]]
-    return old | old["rule"] | {"profile": profile, "conditions": conditions}
+    return old | old["rule"] | {"profile": profile, "conditions": conditions, "outcome": None}
 
 
 def _explanation_1(old: Document) -> Document:
@@ -55,6 +55,7 @@ def _from_1(old: Document) -> Document:
     options |= {"metric": "cosine" if main["unit_length"] else "euclidean", "strategy_options": {}}
     return old | {
         "format_version": 2,
+        "outcome": None,
         "options": unrecorded | options | old["constraints"],
         "encoder": encoder
         | _schema_1(old["schema"]["fields"], old["schema"])

@@ -3,8 +3,9 @@
 import copyreg
 import io
 import os
-from collections.abc import Callable
-from typing import IO, Any
+from collections.abc import Callable, Mapping
+from dataclasses import astuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from skyclust.columns.preparation import Searched
 from skyclust.columns.schema import Schema, Usage
 from skyclust.explanation import records
 from skyclust.explanation.described import Described
+from skyclust.explanation.outcome import Estimate, Outcome
 from skyclust.exploration.choice import Scorer
 from skyclust.exploration.exploration import Exploration, Partition
 from skyclust.geometry.projection import Projection
@@ -26,6 +28,7 @@ from skyclust.geometry.space import Space
 from skyclust.indices.registry import INDICES
 from skyclust.model.cluster_model import ClusterModel
 from skyclust.model.rules import Border, Discriminant, Edit, Rule
+from skyclust.model.sql import Sql
 from skyclust.persistence.container import DAMAGE, read_container, write_container
 from skyclust.persistence.migrations import MIGRATIONS
 from skyclust.search.options import Constraints, SearchOptions
@@ -194,6 +197,7 @@ def _save_cluster(cluster: records.Cluster) -> Document:
         "precision": cluster.rule.precision,
         "typical_rows": cluster.typical_rows,
         "borderline_rows": cluster.borderline_rows,
+        "outcome": cluster.outcome and astuple(cluster.outcome),
         "stability": cluster.stability,
         "stability_word": cluster.stability_word,
     }
@@ -208,7 +212,8 @@ def _cluster(number: int, saved: Document, variables: dict[str, Variable]) -> re
     rule = records.Rule(tests, saved["coverage"], saved["precision"])
     rows = tuple(saved["typical_rows"]), tuple(saved["borderline_rows"])
     stability = saved["stability"], saved["stability_word"]
-    return records.Cluster(number, saved["name"], saved["size"], profile, rule, *rows, *stability)
+    outcome = saved["outcome"] and Estimate(saved["outcome"][0], tuple(saved["outcome"][1]), *saved["outcome"][2:])
+    return records.Cluster(number, saved["name"], saved["size"], profile, rule, *rows, *stability, outcome=outcome)
 
 
 def _save_explanation(explanation: records.Explanation) -> Document:
@@ -239,6 +244,11 @@ def _save_described(exploration: Exploration) -> Document:
     return _save_schema(shown.schema) | {"n_used": shown.n_used, "values": shown.values, "rows": shown.rows}
 
 
+def _save_outcome(outcome: Outcome) -> Document:
+    found = {"is_related": outcome.is_related, "finding": outcome.finding}
+    return {"column": outcome.column, "level": outcome.level, "values": outcome.values} | found
+
+
 def _save(exploration: Exploration) -> Document:
     table, scorer = exploration.table, exploration.scorer
     models = parallel_map(_save_model, [partition.model for partition in exploration.partitions])
@@ -261,6 +271,7 @@ def _save(exploration: Exploration) -> Document:
         "options": _save_options(exploration.options),
         "calls": exploration.calls,
         "has_structure": exploration.has_structure,
+        "outcome": exploration.outcome and _save_outcome(exploration.outcome),
         "encoder": _save_encoder(table.encoder),
         "table": {
             "searched_rows": table.rows,
@@ -296,7 +307,37 @@ def _exploration(saved: Document) -> Exploration:
         explanations.append(_explanation(one["explanation"], variables))
     found = _options(saved["options"]), searched, _pool(saved["pool"], spaces), saved["has_structure"]
     scorer = Scorer(tuple(INDICES[name] for name in saved["scores"]["indices"]), saved["scores"]["space"])
-    return Exploration(*found, lambda: described, tuple(partitions), explanations, scorer, tuple(saved["calls"]))
+    chosen, outcome = (tuple(partitions), explanations, scorer), saved["outcome"] and Outcome(**saved["outcome"])
+    return Exploration(*found, lambda: described, *chosen, tuple(saved["calls"]), outcome=outcome)
+
+
+class SavedModel(NamedTuple):
+    model: ClusterModel
+    title: str
+    sql: Mapping[str, Sql]
+    """By dialect."""
+
+
+def write_model(path: str | os.PathLike[str], saved: SavedModel) -> None:
+    encoder = _save_encoder(saved.model.encoder)
+    # A column that takes no part leaves only its place, for tables without names.
+    used = set(saved.model.encoder.schema.in_table_order(one.name for one in saved.model.encoder.schema.columns))
+    encoder["table_columns"] = [name if name in used else "" for name in encoder["table_columns"]]
+    document = {
+        "format_version": FORMAT_VERSION,
+        "package_version": __version__,
+        "encoder": encoder,
+        "model": _save_model(saved.model),
+        "title": saved.title,
+        "sql": [[dialect, sql.expression, sql.agreement, sql.n_rows, sql.notes] for dialect, sql in saved.sql.items()],
+    }
+    with replacing(path) as temporary:
+        write_container(temporary, document)
+
+
+def _model_alone(saved: Document) -> SavedModel:
+    sql = {dialect: Sql(text, share, n_rows, tuple(notes)) for dialect, text, share, n_rows, notes in saved["sql"]}
+    return SavedModel(_model(saved["model"], _encoder(saved["encoder"]), Space), saved["title"], sql)
 
 
 def write(path: str | os.PathLike[str], exploration: Exploration) -> None:
@@ -305,20 +346,20 @@ def write(path: str | os.PathLike[str], exploration: Exploration) -> None:
         write_container(temporary, document)
 
 
-def read(file: str | os.PathLike[str] | IO[bytes]) -> Exploration:
+def read(file: str | os.PathLike[str] | IO[bytes]) -> Exploration | SavedModel:
     name = repr(os.fspath(file)) if isinstance(file, str | os.PathLike) else "The pickle"
     try:
         document = read_container(file, name, FORMAT_VERSION)
         for version in range(document["format_version"], FORMAT_VERSION):
             document = MIGRATIONS[version](document)
-        return _exploration(document)
+        return _model_alone(document) if "model" in document else _exploration(document)
     except InputError:
         raise
     except DAMAGE as error:
         raise InputError(f"{name} is damaged, or is not a saved skyclust result ({error}).") from error
 
 
-def _pickled(exploration: Exploration) -> tuple[Callable[..., Exploration], tuple[IO[bytes]]]:
+def _pickled(exploration: Exploration) -> tuple[Callable[..., Any], tuple[IO[bytes]]]:
     """A pickle is a saved result, so it holds no more of the table, and opens in later releases."""
     with threads(exploration.n_jobs):
         write_container(saved := io.BytesIO(), _save(exploration))

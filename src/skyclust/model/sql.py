@@ -1,0 +1,156 @@
+"""A clustering as one SQL CASE: a decision tree on the table's own columns, flattened and pruned to a short list."""
+
+import heapq
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from skyclust.base.arrays import Bools, Floats, Ints, ratio
+from skyclust.columns.kind import Condition, Variable, sql_name, sql_value
+
+DIALECTS = ("sqlite", "duckdb", "postgres")
+MOST_BRANCHES = 40
+"""Counting the ELSE."""
+# Pruning then has enough to choose from, and a larger tree adds under 0.1% of agreement.
+_MOST_LEAVES = 120
+# The share of the rows that a branch or a condition must put right to be worth reading.
+_WORTH_READING = 0.0004
+
+
+@dataclass(frozen=True)
+class Sql:
+    """A CASE that gives each row the name of its cluster, and NULL for noise."""
+
+    expression: str
+    agreement: float
+    """The share of rows on which it equals the model."""
+    n_rows: int
+    """The rows of the explored table that the agreement was counted on."""
+    notes: tuple[str, ...] = ()
+    """What it expects of the columns in the database."""
+
+    def __str__(self) -> str:
+        return self.expression
+
+
+@dataclass(frozen=True)
+class Branch:
+    """The first branch whose conditions all hold gives the label. The last one has none."""
+
+    conditions: tuple[Condition, ...]
+    label: int
+
+
+@dataclass
+class _Node:
+    rows: Ints
+    test: Condition | None = None
+    children: list["_Node"] = field(default_factory=list)
+    """The rows that pass the test, then all others."""
+
+
+def meets(conditions: Sequence[Condition], columns: Mapping[str, Floats], n_rows: int) -> Bools:
+    met = np.ones(n_rows, dtype=bool)
+    for condition in conditions:
+        met &= condition.holds(columns[condition.column])
+    return met
+
+
+def _gini_gains(holds: Bools, classes: Floats) -> Floats:
+    passing, total = (holds.astype(np.float32) @ classes).astype(float), classes.sum(axis=0, dtype=float)
+    purities = [ratio((side**2).sum(axis=-1), side.sum(axis=-1)) for side in (passing, total - passing, total)]
+    return purities[0] + purities[1] - purities[2]
+
+
+def _grow(variables: Sequence[Variable], columns: Mapping[str, Floats], labels: Ints) -> _Node:
+    """Always split the leaf that gains most."""
+    tests = [test for one in variables for test in one.conditions(columns[one.name], labels)]
+    holds = np.array([test.holds(columns[test.column]) for test in tests]).reshape(len(tests), len(labels)).T.copy()
+    classes = (labels[:, None] == np.unique(labels)).astype(np.float32)
+    root, waiting, turn = _Node(np.arange(len(labels))), list[tuple[float, int, _Node, Condition]](), count()
+
+    def offer(node: _Node) -> None:
+        if not tests or np.ptp(labels[node.rows]) == 0:
+            return
+        best = tests[int(_gini_gains(holds[node.rows].T, classes[node.rows]).argmax())]
+        # The thresholds of the whole table pick the column, and those of these rows the exact place.
+        values = columns[best.column][node.rows]
+        finer = [best, *best.variable.conditions(values, labels[node.rows])]
+        gains = _gini_gains(np.array([test.holds(values) for test in finer]), classes[node.rows])
+        if gains.max() > 1e-6:
+            heapq.heappush(waiting, (-gains.max(), next(turn), node, finer[int(gains.argmax())]))
+
+    offer(root)
+    for _ in range(_MOST_LEAVES - 1):
+        if waiting:
+            _, _, node, test = heapq.heappop(waiting)
+            passes = test.holds(columns[test.column][node.rows])
+            node.test, node.children = test, [_Node(node.rows[passes]), _Node(node.rows[~passes])]
+            for child in node.children:
+                offer(child)
+    return root
+
+
+def _flattened(node: _Node, labels: Ints, passed: tuple[Condition, ...] = ()) -> list[Branch]:
+    """Earlier branches have taken the rows that pass a test, so none needs a NOT, which NULL would fail too."""
+    if node.test is None:
+        return [Branch(passed, int(np.bincount(labels[node.rows] + 1).argmax()) - 1)]
+    return _flattened(node.children[0], labels, (*passed, node.test)) + _flattened(node.children[1], labels, passed)
+
+
+def _pruned(branches: list[Branch], columns: Mapping[str, Floats], labels: Ints) -> list[Branch]:
+    """Drop the branch that is missed least until the rest fit and are worth reading, then needless conditions."""
+    n_rows, worth = len(labels), _WORTH_READING * len(labels)
+    met = np.array([meets(branch.conditions, columns, n_rows) for branch in branches]).T.copy()
+    given, kept = np.array([branch.label for branch in branches]), list(range(len(branches)))
+    while len(kept) > 1:
+        first, later = met.argmax(axis=1), met.copy()
+        later[np.arange(n_rows), first] = first == kept[-1]
+        loss = (given[first] == labels).astype(int) - (given[later.argmax(axis=1)] == labels)
+        losses = np.bincount(first, loss, len(branches))[kept[:-1]]
+        # A small cluster keeps its only branch for as long as there is room.
+        is_only = np.bincount(given[kept] + 1)[given[kept[:-1]] + 1] == 1
+        costs = losses + is_only * (losses > 0) * (worth + 1)
+        if len(kept) <= MOST_BRANCHES and costs.min() > worth:
+            break
+        met[:, kept.pop(int(costs.argmin()))] = False
+    branches, met, given = [branches[place] for place in kept], met[:, kept], given[kept]
+    for place in range(len(branches)):
+        for dropped in branches[place].conditions:
+            rest = tuple(condition for condition in branches[place].conditions if condition is not dropped)
+            wider, first = meets(rest, columns, n_rows), met.argmax(axis=1)
+            taken = wider & (first > place)
+            if rest and np.sum(given[place] == labels[taken]) >= np.sum(given[first[taken]] == labels[taken]):
+                branches[place], met[:, place] = Branch(rest, branches[place].label), wider
+    return branches
+
+
+def fit_branches(variables: Sequence[Variable], values: Floats, labels: Ints) -> list[Branch]:
+    columns = {one.name: np.ascontiguousarray(own) for one, own in zip(variables, values.T, strict=True)}
+    return _pruned(_flattened(_grow(variables, columns, labels), labels), columns, labels)
+
+
+def count_agreeing(branches: Sequence[Branch], columns: Mapping[str, Floats], labels: Ints) -> int:
+    met = [meets(branch.conditions, columns, len(labels)) for branch in branches]
+    return int(np.count_nonzero(np.select(met, [branch.label for branch in branches]) == labels))
+
+
+def _test(condition: Condition, dialect: str) -> str:
+    if dialect == "sqlite" and getattr(condition.variable, "role", None) == "number":
+        # SQLite imports a CSV file as text, with '' for a blank, and would compare that letter by letter.
+        name = sql_name(condition.column)
+        return condition.sql.replace(name, f"CAST(NULLIF({name}, '') AS REAL)", 1)
+    return condition.sql
+
+
+def case_expression(branches: Sequence[Branch], names: Sequence[str], dialect: str) -> str:
+    def result(branch: Branch) -> str:
+        return "NULL" if branch.label < 0 else sql_value(names[branch.label])
+
+    def tests(branch: Branch) -> str:
+        return " AND ".join(_test(condition, dialect) for condition in branch.conditions)
+
+    lines = [f"WHEN {tests(branch)} THEN {result(branch)}" for branch in branches[:-1]] or ["WHEN 1 = 0 THEN NULL"]
+    return "\n  ".join(["CASE", *lines, f"ELSE {result(branches[-1])}"]) + "\nEND"

@@ -1,0 +1,120 @@
+"""What is handed over: one model in a file, and SQL that runs on real databases."""
+
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import tempfile
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pg8000.dbapi
+import pytest
+
+import skyclust
+from skyclust.columns.kinds.number import Number
+from tests.tables import blobs
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *map(Path, filter(None, [shutil.which("initdb")]))]
+    if not found and not os.environ.get("CI"):
+        pytest.skip("Install PostgreSQL to run SQL on it.")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        # The server refuses to run as root.
+        user = "nobody" if os.getuid() == 0 else None
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *words):
+            command = [found[0].resolve().with_name(program), "-D", f"{folder}/data", *words]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "--no-sync", "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-locale")
+        run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
+        yield port
+        run("pg_ctl", "stop", "-m", "immediate")
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgres"])
+def database(request):
+    if request.param == "postgres":
+        connection = pg8000.dbapi.connect("tester", "127.0.0.1", "postgres", request.getfixturevalue("postgres"))
+    else:
+        connection = (sqlite3 if request.param == "sqlite" else duckdb).connect(":memory:")
+    with closing(connection):
+        yield request.param, connection.cursor()
+
+
+def literal(cell):
+    return "NULL" if pd.isna(cell) else "'{}'".format(str(cell).replace("'", "''"))
+
+
+def evaluated(cursor, table, expression):
+    types = {"f": "DOUBLE PRECISION", "i": "INTEGER", "M": "TIMESTAMP"}
+    columns = ['"{}" {}'.format(n.replace('"', '""'), types.get(table[n].dtype.kind, "TEXT")) for n in table]
+    cursor.execute(f"CREATE TEMPORARY TABLE t (place INTEGER, {', '.join(columns)})")
+    cursor.execute("INSERT INTO t VALUES " + ", ".join(f"({', '.join(map(literal, row))})" for row in table.itertuples()))
+    cursor.execute(f"SELECT {expression} FROM t ORDER BY place")
+    return np.array([name for (name,) in cursor.fetchall()], object)
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    """Overlapping groups, so that the CASE needs every column and still misses some rows."""
+    rng, (X, groups) = np.random.default_rng(0), blobs(1500, 5, 4, gap=2.5)
+    shops = np.array(["O'Neil", 'the "Best"', "50% \\ off", "Café; --"])[(groups + (rng.random(1500) < 0.3)) % 4]
+    table = pd.DataFrame(X[:, :3], columns=['size "net"', "select", "größe (m²)"]).assign(
+        **{"it's": shops, "member?": np.where(X[:, 3] > X[:, 3].mean(), "Yes", "no")},
+        since=pd.to_datetime("2020-01-01") + pd.to_timedelta((X[:, 4] * 90).round(), "D"),
+    )
+    table = table.mask(rng.random(table.shape) < 0.06)
+    found = skyclust.explore(table, n_clusters=6, select="best", indices=["calinski_harabasz"])[0]
+    return table, found.split(0).rename({0: "Kings' \"own\"", 1: "'); DROP TABLE t; --"})
+
+
+def test_sql_equals_its_stated_agreement(database, awkward):
+    (dialect, cursor), (table, clustering) = database, awkward
+    sql = clustering.sql(dialect)
+    assert (evaluated(cursor, table, sql.expression) == clustering.predict(table, names=True)).mean() == sql.agreement
+    assert 0.85 < sql.agreement < 1 and sql.expression.count("WHEN") < 40 and sql.n_rows == len(table)
+
+
+def test_noise_is_null_and_a_table_imported_as_text_works_in_sqlite():
+    X = np.vstack([blobs(300, 2, 2, gap=30)[0], np.random.default_rng(0).uniform(-60, 60, (30, 2))])
+    table = pd.DataFrame(X, columns=["a", "b"])
+    clustering = next(one for one in skyclust.explore(table).candidates if one.labels.min() < 0).clustering()
+    with closing(sqlite3.connect(":memory:")) as connection:
+        names = evaluated(connection.cursor(), table.astype(str), clustering.sql().expression)
+    assert None in names and (names == clustering.predict(table, names=True)).mean() == clustering.sql().agreement
+
+
+def test_a_column_without_conditions_is_refused(three_blobs, monkeypatch, tmp_path):
+    monkeypatch.setattr(Number, "conditions", lambda *_: [])
+    clustering = skyclust.explore(three_blobs[0])[0]
+    clustering.save(tmp_path / "model.skyclust")
+    for model in (clustering, skyclust.load(tmp_path / "model.skyclust")):
+        with pytest.raises(skyclust.InputError, match="SQL cannot test"):
+            model.sql()
+
+
+def test_a_model_saved_alone_labels_rows_and_holds_nothing_else(penguins, tmp_path):
+    table = penguins.assign(tag=[f"bird-{row}" for row in range(344)])
+    chosen = skyclust.explore(table, exclude=["species"])[0].split(0).rename({1: "Mine"})
+    chosen.save(tmp_path / "model.skyclust")
+    model = skyclust.load(tmp_path / "model.skyclust")
+    assert model.names == chosen.names and model.sql("postgres") == chosen.sql("postgres")
+    assert (model.predict(penguins.drop(columns="species"), names=True) == np.array(chosen.names)[chosen.labels]).all()
+    with zipfile.ZipFile(tmp_path / "model.skyclust") as file:
+        content = b"".join(map(file.read, file.namelist()))
+    assert b"island" in content and not any(word in content for word in (b"species", b"Adelie", b"bird-", b'"tag"'))
+    with pytest.raises(skyclust.InputError, match="dialect"):
+        model.sql("oracle")
