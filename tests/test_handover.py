@@ -62,7 +62,9 @@ def evaluated(cursor, table, expression):
     types = {"f": "DOUBLE PRECISION", "i": "INTEGER", "M": "TIMESTAMP"}
     columns = ['"{}" {}'.format(n.replace('"', '""'), types.get(table[n].dtype.kind, "TEXT")) for n in table]
     cursor.execute(f"CREATE TEMPORARY TABLE t (place INTEGER, {', '.join(columns)})")
-    cursor.execute("INSERT INTO t VALUES " + ", ".join(f"({', '.join(map(literal, row))})" for row in table.itertuples()))
+    cursor.execute(
+        "INSERT INTO t VALUES " + ", ".join(f"({', '.join(map(literal, row))})" for row in table.itertuples())
+    )
     cursor.execute(f"SELECT {expression} FROM t ORDER BY place")
     return np.array([name for (name,) in cursor.fetchall()], object)
 
@@ -78,7 +80,7 @@ def awkward():
     )
     table = table.mask(rng.random(table.shape) < 0.06)
     found = skyclust.explore(table, n_clusters=6, select="best", indices=["calinski_harabasz"])[0]
-    return table, found.split(0).rename({0: "Kings' \"own\"", 1: "'); DROP TABLE t; --"})
+    return table, found.split(0).rename({0: 'Kings\' "own"', 1: "'); DROP TABLE t; --"})
 
 
 def test_sql_equals_its_stated_agreement(database, awkward):

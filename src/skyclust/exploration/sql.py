@@ -54,4 +54,6 @@ def sql_by_dialect(exploration: Exploration, position: int) -> dict[str, Sql]:
         exploration.table, described, tested, partial(_count, branches), [partition.labels]
     )
     names = [cluster.name for cluster in explanation.clusters]
-    return {one: Sql(case_expression(branches, names, one), n_agreeing / int(n_rows), int(n_rows)) for one in DIALECTS}
+    return {
+        one: Sql(case_expression(branches, names, one), float(n_agreeing / n_rows), int(n_rows)) for one in DIALECTS
+    }

@@ -138,10 +138,12 @@ def count_agreeing(branches: Sequence[Branch], columns: Mapping[str, Floats], la
 
 
 def _test(condition: Condition, dialect: str) -> str:
-    if dialect == "sqlite" and getattr(condition.variable, "role", None) == "number":
-        # SQLite imports a CSV file as text, with '' for a blank, and would compare that letter by letter.
-        name = sql_name(condition.column)
+    """SQLite imports a CSV file as text, with '' for a blank, and would compare that letter by letter."""
+    role, name = getattr(condition.variable, "role", None), sql_name(condition.column)
+    if dialect == "sqlite" and role == "number":
         return condition.sql.replace(name, f"CAST(NULLIF({name}, '') AS REAL)", 1)
+    if dialect == "sqlite" and role == "date":
+        return f"JULIANDAY({name}) {condition.operator} JULIANDAY({sql_value(str(condition.value))})"
     return condition.sql
 
 
