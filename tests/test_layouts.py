@@ -35,8 +35,8 @@ def with_last(*cells):
     return HEAD + BODY + text([cells]), NAMES, [*ROWS, list(cells)], ""
 
 
-def headed(*names):
-    return text([names, *NAMED]), list(names), NAMED, ""
+def headed(*names, noted=""):
+    return text([names, *NAMED]), list(names), NAMED, noted
 
 
 # The text, its names, its rows, and the lines that the notes name.
@@ -61,6 +61,7 @@ LAYOUTS = {
     "a survey of words": ("a,b,c\nWhich colour?,How much?,Again?\n" + text(WORDS), list("abc"), WORDS, "2"),
     "words with no header": (text(WORDS), X, WORDS, ""),
     "Orange": (text([NAMES, "sdcc", ["meta", "class", "", ""], *ROWS], "\t"), NAMES, ROWS, "2-3"),
+    "widths and types": ("# a, b\n" + text([NAMES, ["5s", "1s", "14n", "14n"], *ROWS], "\t"), NAMES, ROWS, "1 3"),
     "two levels": (
         "site,kind,river,\n,,depth,flow\n" + BODY,
         ["site", "kind", "river depth", "river flow"],
@@ -79,12 +80,12 @@ LAYOUTS = {
         NAMED,
         "1-2",
     ),
-    "years": headed("country", "2000", "2005", "2010"),
-    "falling years": headed("country", "2023", "2022", "2021"),
-    "hours": headed("gene", "0", "12", "24"),
+    "years": headed("country", "2000", "2005", "2010", noted="1"),
+    "falling years": headed("country", "2023", "2022", "2021", noted="1"),
+    "hours": headed("gene", "0", "12", "24", noted="1"),
     "days": headed("country", "1/22/20", "1/23/20", "1/24/20"),
     "quarters": headed("country", "2020Q1", "2020Q2", "2020Q3"),
-    "positions": (text([["0", "1", "2"], *NUMBERS]), ["0", "1", "2"], NUMBERS, ""),
+    "positions": (text([["0", "1", "2"], *NUMBERS]), ["0", "1", "2"], NUMBERS, "1"),
     "no header and a blank": (text([["1.5", "?", "2"], *NUMBERS]), X, [["1.5", "?", "2"], *NUMBERS], ""),
     "no header and names": (BODY, [*X, "x4"], ROWS, ""),
     "R": (text([NAMES[1:]]) + BODY, ["x1", *NAMES[1:]], ROWS, ""),
@@ -133,7 +134,7 @@ LAYOUTS = {
         "unit,geo\t2019 \t2018 \n" + "NR,AT\t1.5 p\t: \nNR,BE\t2.5 \t3.5 e\n" * 5,
         ["unit,geo", "2019", "2018"],
         [["NR,AT", "1.5 p", ": "], ["NR,BE", "2.5 ", "3.5 e"]] * 5,
-        "",
+        "1",
     ),
     "inch marks": with_last('5" nail', 'B"', "1", "2"),
     "a quote that never closes": with_first('"Bo', "A", "1", "2"),

@@ -34,6 +34,7 @@ _LEFT_OVER = {b"\t"[0]: (r"\t", 3.0), b";"[0]: (";", 1.0), b"|"[0]: (r"\|", 1.0)
 _LEFT_OVER[SPACE] = (r"\d +[-\d]", 0.5)
 """What each delimiter leaves in the cells when another is taken for it, and how seldom real cells hold that."""
 _CELLS_SCORED = 600
+_SPACED_NUMBERS = re.compile(r"\s*(?!\d{1,3}(?: \d{3})+\b)(?:[-+]?[\d.]+\s+){2}[-+]?[\d.]")
 _STAND_IN = b"\x1f"
 """Takes the place of a delimiter that is more than one byte in UTF-8."""
 
@@ -75,7 +76,8 @@ def _try(text: bytes, dialect: Dialect) -> _Trial:
     score = (fits[table].mean() + np.mean(grid.counts[table] > 1)) / 2 * splits / (splits + _left_over(cells, dialect))
     if dialect.gap:
         # Names, sentences and dates with their times hold spaces too.
-        is_plausible = any(map(looks_numeric, cells)) or (width > 2 and fits.mean() > 0.9)
+        has_quotes = text.count(b'" "', 0, _FIRST_CHUNK) >= len(grid) // 2
+        is_plausible = any(map(looks_numeric, cells)) or ((width > 2 or has_quotes) and fits.mean() > 0.9)
         score *= 0.98 * (is_plausible and fits.mean() > 0.5)
     runs = np.flatnonzero(np.convolve(np.append(fits, [True, True]), np.ones(3), "valid") == 3)
     start = int(grid.lines[runs[0] if len(runs) else -1])
@@ -94,6 +96,11 @@ def _find_dialect(text: bytes, choices: Sequence[Dialect]) -> Dialect:
     has_decimal_commas = best.dialect[::2] == (COMMA, 2) and re.fullmatch(r"[^,]*[^\W\d][^,]*", lines[0])
     if has_decimal_commas and all(re.fullmatch(r"(-?\d+(,\d+)?)?", line) for line in lines[1:]):
         return Dialect(ord(";"), 0, 1)
+    if not best.score and 2 * sum(bool(_SPACED_NUMBERS.match(line)) for line in lines) > len(lines):
+        raise InputError(
+            "The lines hold numbers between spaces, but not equally many. If the table starts further down, use "
+            "--skip. To read the lines as they are, use --delimiter ' '."
+        )
     return best.dialect if best.score else Dialect(ord(";") if b"," in text and b'"' not in text else COMMA, 0, 1)
 
 
@@ -212,7 +219,6 @@ def read_delimited(
         grids = ((_with_delimiter(grid, wide), is_last) for grid, is_last in grids)
     grid, is_last = next(grids)
     body = Body(grid, header, skip, "line", is_spaced=bool(dialect.gap))
-    # Only a comma shows, by being the delimiter, that it is not the decimal mark.
     head = replace(body.first_table(is_last), delimiter=delimiter or chr(dialect.delimiter))
     if is_last:
         yield head

@@ -28,6 +28,8 @@ _UNIT = re.compile(
     r"|int(?:eger|\d\d)?|float\d*)"
 )
 """A unit or a type, as a row below the names gives them."""
+_RDB_TYPE = re.compile(r"\d*[sdnSDN]")
+"""Widths and types, as in the tables of the US Geological Survey."""
 _ORANGE_FLAGS = {"", "class", "meta", "ignore", "weight", "c", "m", "i", "w"}
 _YEARS = range(1800, 2101)
 
@@ -122,7 +124,7 @@ class Shape:
         """Beyond doubt, unless it names columns by numbers."""
         seen, unseen = self.levels(row)
         fits = len(self.numbers(row)) + seen > len(self.words(row)) + (0 if self.numbers(row) else unseen)
-        return fits and not self.is_sparse(row)
+        return fits and not self.is_sparse(row) and not (self.words(row) and all(map(_RDB_TYPE.fullmatch, row)))
 
     def is_wide(self, row: Row) -> bool:
         """Whether it has enough cells for a header. Row names need no name."""
@@ -130,6 +132,8 @@ class Shape:
 
     def is_annotation(self, row: Row) -> bool:
         """A rule, units or types."""
+        if all(map(_RDB_TYPE.fullmatch, row)):
+            return len(self.words(row)) > 0
         if self.numbers(row) or self.levels(row)[0]:
             return False
         cells = [cell for column in self.numeric if not is_blank(cell := _cell(row, column))] or list(filter(None, row))
@@ -166,7 +170,7 @@ class Shape:
         are_fractions = 2 * sum(not number.is_integer() for number in others) > len(others)
         if are_years(own) and (len(set(own)) > 1 or are_fractions):
             return 2 * sum(_YEARS[0] <= number <= _YEARS[-1] for number in others) < len(others)
-        if are_even(own) and (len(own) > 3 or own[0] in (0, 1) or are_fractions):
+        if are_even(own) and (len(own) > 3 or own[0] == 0 or are_fractions):
             return not any(map(are_even, below))
         is_telling = len(own) > 7 or (len(own) > 3 and are_fractions and all(map(float.is_integer, own)))
         return is_telling and are_ordered(own) and not any(map(are_ordered, below))

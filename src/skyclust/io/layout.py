@@ -72,6 +72,9 @@ class Body:
             if found.n_naming > 1:
                 naming = grid.lines[places[found.first : found.first + found.n_naming]]
                 self._notes.append(f"Joined {_spans(naming, noun)} into the names of the columns.")
+            elif header is None and self._shape.numbers(found.names) and not self._shape.words(found.names):
+                line = grid.lines[places[found.first]]
+                self._notes.append(f"Took the numbers on {noun} {line} for names. If they are data, use --header 0.")
         elif header is None:
             self._notes.append("The first row holds data, so the columns are named x1, x2, ... If not, use --header 1.")
         self._given_names, self._first = found.names, grid.take(slice(start, None))

@@ -110,7 +110,9 @@ def read_arff(stream: Stream, encoding: str) -> Iterator[Table]:
                 n_written += 20 * len(cells)
                 check_filled(len(rows), len(names), n_written, "Sparse data is not supported.")
             else:
-                n_written += len(row := _values(line))
+                # Spaces part values too, though files that use commas seldom quote them.
+                row = _values(line)
+                n_written += len(row := row if len(row) > 1 or len(names) == 1 else line.split())
             if len(row) != len(names):
                 raise InputError(f"Line {number} has {len(row)} values, but the ARFF header declares {len(names)}.")
             rows.append(row)

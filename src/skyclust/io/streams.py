@@ -60,14 +60,20 @@ _UNREADABLE = {
         "If it holds the table, open it in a spreadsheet and save it as xlsx or CSV.",
     ),
 }
-_ZIPPED_WORKBOOK = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_ZIPPED_DOCUMENTS = {"word/": "a Word document", "ppt/": "a PowerPoint file", "Index/": "an Apple Numbers file"}
+_ZIPPED_WORKBOOK = {"xl/workbook.xml", "content.xml"}
+_ZIPPED_DOCUMENTS = {
+    "xl/workbook.bin": "a binary workbook (xlsb)",
+    "word/": "a Word document",
+    "ppt/": "a PowerPoint file",
+    "Index/": "an Apple Numbers file",
+}
 _ABOUT_THE_DATA = re.compile(r"(?i)(?:^|/)(?:\.|__MACOSX|readme|licen[cs]e|metadata|index$)|(?:/|\.names|\.md|\.pdf)$")
 _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
 _PACKING_PROBE = 2**28
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_DETECTION_BYTES = 2**28
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_DETECTION_BYTES = 2**26
+"""Looking at a byte takes about half as long as parsing it, so a very long file is judged by its start."""
 
 
 def _kind_of(start: bytes, name: str) -> str:
@@ -175,12 +181,12 @@ class Stream:
     def blocks(self, encoding: str, first_size: int, later_size: int) -> Iterator[bytes]:
         """The text as UTF-8, without a byte order mark."""
         try:
-            "".encode(encoding)
+            is_narrow = b"\0" not in "\n".encode(encoding)
             decoder, size, mark = codecs.getincrementaldecoder(encoding)(), first_size, "\ufeff"
             with self.open() as content:
                 while raw := content.read(size):
-                    block = decoder.decode(raw).removeprefix(mark).encode()
-                    if b"\0" in block:
+                    is_binary = is_narrow and b"\0" in raw
+                    if is_binary or b"\0" in (block := decoder.decode(raw).removeprefix(mark).encode()):
                         raise InputError(f"{self.name!r} holds NUL bytes, so it is not a table in text. {_EXPORT}")
                     yield block
                     size, mark = later_size, ""

@@ -1,4 +1,4 @@
-"""Workbooks: xlsx, xlsb, xls and ods. Calamine reads their values, and their XML tells what it leaves out."""
+"""Workbooks: xlsx, xls and ods. Calamine reads their values, and their XML tells what it leaves out."""
 
 import datetime as dt
 import posixpath
@@ -15,7 +15,7 @@ from skyclust.base.errors import InputError, check_choice
 from skyclust.io.cells import number_as_text
 from skyclust.io.grid import Grid
 from skyclust.io.layout import Body
-from skyclust.io.table import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, Table, check_filled, check_limit
+from skyclust.io.table import MAX_SHEET_CELLS, MAX_SPARSE_CELLS, MAX_WORKBOOK_BYTES, Table, check_filled, check_limit
 from skyclust.io.values import text_of
 
 Place = tuple[int, int]
@@ -120,7 +120,7 @@ def _survey_ods(book: zipfile.ZipFile) -> Iterator[tuple[str, _Survey]]:
 
 
 def _surveys(path: str) -> tuple[dict[str, _Survey], bool]:
-    """Also whether Calamine knows the merged cells. The binary formats have no XML."""
+    """Also whether Calamine knows the merged cells. An xls file has no XML."""
     with open(path, "rb") as file:
         if file.read(2) != b"PK":
             return {}, True
@@ -128,7 +128,7 @@ def _surveys(path: str) -> tuple[dict[str, _Survey], bool]:
         check_limit("unpacked bytes", sum(member.file_size for member in book.infolist()), MAX_WORKBOOK_BYTES)
         if "content.xml" in book.namelist():
             return dict(_survey_ods(book)), False
-        return dict(_survey_xlsx(book)) if "xl/workbook.xml" in book.namelist() else {}, True
+        return dict(_survey_xlsx(book)), True
 
 
 def _text(cell: object) -> str:
@@ -179,6 +179,9 @@ def read_workbook(path: str, sheet: str | None, header: int | None, skip: int | 
         survey = surveys.get(name, _Survey())
         survey.check(name)
         chosen = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+        if name not in surveys and chosen.height * chosen.width > MAX_SPARSE_CELLS:
+            n_filled = sum(len(row) - row.count("") for row in chosen.iter_rows())
+            _Survey(chosen.height, chosen.width, n_filled).check(name)
         survey.merges += chosen.merged_cell_ranges if has_merges else []
         grid = _grid(chosen, survey, skip or 0)
     table = Body(grid, header, skip, "row").first_table(True)
