@@ -200,7 +200,7 @@ class Body:
         # Words where a date or number belongs, in a line that lacks what the rows have.
         if is_thin and shape.words(row) and (0 in shape.numeric or not row[0].strip()):
             return True
-        longest = max(len(other[0].split()) for other in shape.sample if other != row) if len(shape.sample) > 2 else 0
+        longest = max((len(other[0].split()) for other in shape.sample if other != row), default=0)
         is_sentence = len(row[0].split()) >= max(_WORDS_IN_A_SENTENCE, longest + 1)
         is_cut_short = len(row) == 1 and all(len(other) > 1 for other in shape.sample) and " " in text
         return is_thin and (is_sentence or (is_cut_short and filled(row) == 1))
