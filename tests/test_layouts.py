@@ -107,6 +107,7 @@ LAYOUTS = {
     "comments": ("# one, two\n" * 50 + HEAD + BODY + "# end\n", NAMES, ROWS, "1-50 82"),
     "footnotes": (HEAD + BODY + '\nSource: us,,,\n1 Estimated,,,\n"See a, b",,,\n', NAMES, ROWS, "32 33-35"),
     "a total": (HEAD + BODY + "Total,,600.1,590.2\n", NAMES, ROWS, "32"),
+    "a code fence": ("```csv\n" + HEAD + BODY + "```\n", NAMES, ROWS, "1 33"),
     "files end to end": (HEAD + BODY + HEAD + BODY, NAMES, ROWS + ROWS, "32"),
     "empty lines": (HEAD + text(ROWS[:3]) + ",,,\n\n" + text(ROWS[3:]), NAMES, ROWS, "5-6"),
     "single spaces": (text(NUMBERS, " "), X, NUMBERS, ""),

@@ -44,7 +44,7 @@ def extent(row: Row) -> int:
 
 
 def is_ruled(row: Row) -> bool:
-    return not "".join(row).strip("-=_+: ")
+    return not "".join(row).strip("-=_+:`\x1a ")
 
 
 def is_comment(row: Row) -> bool:

@@ -63,7 +63,7 @@ def _from_records(records: list[dict[str, Any]], verbatim: bool) -> Table:
 
 def _from_lines(name: str, text: bytes, lines_before: int, verbatim: bool) -> Table:
     records, lines = list[dict[str, Any]](), list[int]()
-    for number, line in enumerate(text.split(b"\n"), lines_before + 1):
+    for number, line in enumerate(text.splitlines(), lines_before + 1):
         if line.strip():
             check_line(line)
             try:
@@ -157,4 +157,10 @@ def json_kind(start: str, name: str) -> str | None:
         return "jsonl" if is_named_lines or re.match(r"[^\n]*\}\s*\n\s*\{", start) else "json"
     if re.match(r"\[\s*[\[{]", start):
         return "json"
-    return "jsonl" if is_named_lines else "json" if name.lower().endswith(".json") and start[:1] == "[" else None
+    return (
+        "jsonl"
+        if is_named_lines
+        else "json"
+        if name.lower().endswith(".json") and start[:1] in ("[", "/", "`")
+        else None
+    )
