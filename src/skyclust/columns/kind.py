@@ -1,5 +1,9 @@
 """What every kind of column can do. A kind is a subclass in a file of `kinds/`, and nothing else lists it."""
 
+from skyclust.io.cells import each_distinct
+import re
+from skyclust.io.cells import level_key, looks_numeric, parse_number
+from skyclust.columns.measures import is_no_answer
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,6 +23,8 @@ MOSTLY = 0.8
 """The share of its cells that makes a column one of numbers or of dates. Fewer, and the words carry the meaning."""
 # Enough to tell a share to within a few percent, at a cost that does not grow with the table.
 _CELLS_INSPECTED = 300
+Fitted = tuple["Column", Floats]
+"""A column and its values."""
 
 
 class Declined(Exception):
@@ -37,8 +43,13 @@ class Reader:
     def texts(self, name: str) -> Sequence[str]:
         return as_text(self.cells(name))
 
+    def texts_at(self, name: str, rows: Ints) -> Sequence[str]:
+        cells = self.cells(name)
+        return as_text(cells[rows]) if isinstance(cells, np.ndarray) else [cells[row] for row in rows.tolist()]
+
     def numbers(self, name: str) -> Floats:
-        return self.numerals.read(self._spellings.get(name, name))
+        cells = self.cells(name)
+        return cells if isinstance(cells, np.ndarray) else self.numerals.parse(name, cells)[0]
 
 
 @dataclass
@@ -49,7 +60,11 @@ class Inspection:
     name: str
     insist: bool = False
     """Whether the user asked for this column, so that it stays even if it looks like an ID."""
+    literal: bool = False
+    """Whether numbers stay plain numbers, as published methods and indices take them."""
     notes: list[str] = field(default_factory=list)
+    is_key: bool = False
+    """Set by a kind that finds the cells to tell rows apart, and nothing more."""
 
     @property
     def is_numeric(self) -> bool:
@@ -58,9 +73,35 @@ class Inspection:
     @cached_property
     def spread(self) -> dict[str, int]:
         """Some of the distinct filled cells of a column of text, each with its count."""
-        counts = Counter(() if self.is_numeric else without_unit(self.reader.texts(self.name)))
+        counts = Counter(() if self.is_numeric else self.reader.texts(self.name))
         distinct = sorted(counts)[:: len(counts) // _CELLS_INSPECTED + 1]
         return {cell: counts[cell] for cell in distinct if not is_blank(cell)}
+
+    @cached_property
+    def is_all_numbers(self) -> bool:
+        return all(map(looks_numeric, self.spread))
+
+    @cached_property
+    def few_numbers(self) -> set[float]:
+        """Its distinct numbers, if it has no more than two."""
+        cells = self.reader.cells(self.name)
+        if not isinstance(cells, np.ndarray):
+            found = {parse_number(cell, ".") for cell in self.spread} if len(self.spread) <= 4 else set()
+        else:
+            start = cells[:20]
+            found = set(np.unique(cells).tolist()) if len(set(start[start == start].tolist())) <= 2 else set()
+        found = {number for number in found if number == number}
+        return found if len(found) <= 2 else set()
+
+    @cached_property
+    def levels(self) -> dict[str, tuple[str, int]]:
+        """By their keys, its distinct filled cells, each in its commonest spelling and with its count."""
+        levels: dict[str, tuple[str, int]] = {}
+        for cell, count in sorted(Counter(self.reader.texts(self.name)).items(), key=lambda item: (-item[1], item[0])):
+            spelling, before = levels.get(key := level_key(cell), (" ".join(cell.split()), 0))
+            levels[key] = spelling, before + count
+        levels.pop("", None)
+        return levels
 
     def share(self, test: Callable[[str], object]) -> float:
         """Of the filled cells of text, those that pass."""
@@ -73,18 +114,28 @@ class Column:
 
     name: str
 
+    kind: ClassVar[str]
+    """Its name in a saved file."""
     role: ClassVar[str]
-    """Its name under `roles=`, and in a saved file."""
+    """Its name under `roles=`. Kinds that differ only in their spelling share one."""
     holds: ClassVar[str]
     """What its cells are, as in "Read 'sex' as categories"."""
     precedence: ClassVar[int] = 0
     """Kinds are asked from the lowest up, and the first that recognises a column gets it."""
     is_clumped: ClassVar[bool] = False
     """Whether its values come in clumps from how rows were recorded, however many values there are."""
+    is_flag: ClassVar[bool] = False
+    """Whether each of its features has two values, and weighs as a change of category does."""
+    is_number: ClassVar[bool] = False
+    """Whether the strategies that take only numbers take it."""
+    is_open: ClassVar[bool] = False
+    """Whether new rows may well bring cells that the search did not see."""
+    blank_is_no: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         if "role" in vars(cls):
-            KINDS[cls.role] = cls
+            cls.kind = vars(cls).get("kind", cls.role)
+            KINDS[cls.kind] = cls
 
     @classmethod
     def recognises(cls, seen: Inspection) -> bool:
@@ -95,6 +146,30 @@ class Column:
         """The fitted column and its values. Raises `Declined`."""
         column = cls(seen.name)
         return column, column.read(seen.reader)
+
+    @classmethod
+    def combine(cls, fitted: list[Fitted], fixed: set[str]) -> list[Fitted]:
+        """Put columns that mean something together in one. The user gave a role to those in `fixed`."""
+        return fitted
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """Of each column of the table that it reads."""
+        return {self.name: self.role}
+
+    def check(self, reader: Reader) -> None:
+        """Refuse a new table in which this column means something else."""
+
+    def has_meaning(self, cell: str) -> bool:
+        """Whether a cell without a value says that there is none."""
+        return is_blank(cell) if self.is_open else is_no_answer(cell)
+
+    def unread(self, reader: Reader, values: Floats) -> Bools:
+        """The rows with a cell that it does not know, given the values of its first variable."""
+        cells, is_unread = reader.cells(self.name), np.zeros(len(values), dtype=bool)
+        rows = np.flatnonzero(np.isnan(values) & ~np.isnan(cells) if isinstance(cells, np.ndarray) else np.isnan(values))
+        is_unread[rows] = each_distinct(self.has_meaning, reader.texts_at(self.name, rows)) == 0
+        return is_unread
 
     def read(self, reader: Reader) -> Floats:
         """A value per row, or a row of values if there are several variables. NaN is a blank."""
@@ -178,7 +253,8 @@ class Condition:
 
     variable: Variable
     operator: str
-    """For a number or a date "<=" or ">", and for a category or yes/no "in" with several codes."""
+    """For a number or a date "<=" or ">", and for a category or yes/no "in" with several codes. A time of day
+    may also be "outside" two hours: up to the first, or after the second."""
     codes: tuple[float, ...]
 
     @property
@@ -186,11 +262,10 @@ class Condition:
         return self.variable.name
 
     @property
-    def value(self) -> float | str | list[str]:
-        """A number, a date as text, or for "in" the list of categories."""
-        if self.operator == "in":
-            return [self.variable.text(code) for code in self.codes]
-        return self.variable.plain(self.codes[0])
+    def value(self) -> Any:
+        """A number, or a date or time as text; for "in" and "outside", a list."""
+        values = list(map(self.variable.plain, self.codes))
+        return values if self.operator in ("in", "outside") else values[0]
 
     @property
     def sql(self) -> str:
@@ -199,10 +274,17 @@ class Condition:
     def holds(self, values: Floats) -> Bools:
         if self.operator == "in":
             return np.isin(values, self.codes)
+        if self.operator == "outside":
+            return (values <= self.codes[0]) | (values > self.codes[1])
         return values <= self.codes[0] if self.operator == "<=" else values > self.codes[0]
 
     def __str__(self) -> str:
         return self.variable.words(self)
+
+
+def words_in(name: str) -> str:
+    """A column's name in lower-case words, however they were joined."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def sql_name(name: str) -> str:

@@ -22,7 +22,6 @@ _CURRENCIES = "USD|EUR|GBP|CHF"
 _DECORATION = re.compile(rf"[$€£¥₹%\s'\N{{RIGHT SINGLE QUOTATION MARK}}]|^(?:{_CURRENCIES})|(?:{_CURRENCIES})$")
 _LEADING_WORDS = (*_CURRENCIES.split("|"), "INF")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_WITH_UNIT = re.compile(r"([^\sa-zA-Z]*\d) ?((?:°|[^\W\d_])[\w/²³]{0,5})")
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _MINUS = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
 
@@ -52,18 +51,6 @@ def parse_number(cell: str, decimal: str) -> float:
     if not _number_pattern(decimal).fullmatch(text):
         return np.nan
     return float(text.replace(",", "") if decimal == "." else text.replace(".", "").replace(",", "."))
-
-
-def without_unit(cells: Sequence[str]) -> Sequence[str]:
-    """If every filled cell is a number with the same unit after it, such as '39 mm', only the numbers."""
-    numbers, units = dict[str, str](), set[str]()
-    for cell in cells:
-        if cell not in numbers and not is_blank(cell):
-            found = _WITH_UNIT.fullmatch(cell.strip())
-            if found is None or len(units := units | {found[2]}) > 1 or re.search("[0-9]", found[2]):
-                return cells
-            numbers[cell] = found[1]
-    return [numbers.get(cell, cell) for cell in cells]
 
 
 def looks_numeric(cell: str) -> bool:

@@ -21,14 +21,12 @@ class NumberReader:
         self.decimal = table.decimal or table.seen_decimal
         """The mark that the table has been seen to use."""
 
-    def read(self, name: str) -> Floats:
-        column = self._table.columns[name]
-        if isinstance(column, np.ndarray):
-            return column
-        column = without_unit(column)
-        mark = self._table.decimal or _evident_mark(column)
+    def parse(self, name: str, cells: Sequence[str]) -> tuple[Floats, str]:
+        """The numbers in some text from a column, and their decimal mark."""
+        mark = self._table.decimal or _evident_mark(cells)
         self.decimal = self.decimal or mark
-        return parse_numbers(column, mark or self._mark_for_ambiguous(name, column))
+        mark = mark or self._mark_for_ambiguous(name, cells)
+        return parse_numbers(cells, mark), mark
 
     def evident_mark(self) -> str | None:
         texts = [column for column in self._table.columns.values() if not isinstance(column, np.ndarray)]
