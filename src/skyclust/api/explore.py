@@ -55,7 +55,8 @@ def explore(
     columns, exclude : list of names or positions, optional
         The only columns to use, and columns to leave out. Those left out still describe the clusters.
     roles : dict, optional
-        "number", "category", "boolean" or "date" by column name, in place of what is detected.
+        By column name, in place of what is detected: "number", "category", "boolean", "date", "ordinal", "tags",
+        "time", "latitude" or "longitude"; "name" for what people call the rows; "ignore" to keep it out of all.
     outcome : name or position, optional
         A column of numbers or of two answers, such as churn. It takes no part in the distances. Each cluster gets
         its mean or rate, and the good clustering that separates it best comes first, if other rows confirm that.

@@ -33,13 +33,14 @@ class Model:
         """The name of each cluster, by its number."""
         return list(self._model.names)
 
-    def predict(self, table: TableLike, *, names: bool = False) -> np.ndarray:
+    def predict(self, table: TableLike, *, names: bool = False, notes: list[str] | None = None) -> np.ndarray:
         """Label the rows of a table with the columns that the search used, in any order. Nothing is refitted.
 
-        With `names`, each row gets its cluster's name, and noise gets None.
+        With `names`, each row gets its cluster's name, and noise gets None. A list in `notes` gets what differs
+        from the searched table.
         """
         with threads(self._n_jobs):
-            labels = predict([self._model], as_source(table))[0]
+            labels = predict([self._model], as_source(table), notes)[0]
         return np.array([*self.names, None], object)[labels] if names else labels
 
     def predict_details(self, table: TableLike) -> Prediction:

@@ -4,6 +4,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -236,6 +237,20 @@ class Result(Sequence[Clustering]):
         self.notes += [self.outcome.finding] if self.outcome and self.outcome.finding else []
 
     @property
+    def roles(self) -> dict[str, str | None]:
+        """Each column's role, or None if it was set aside or excluded."""
+        return self._exploration.table.roles
+
+    @cached_property
+    def row_names(self) -> list[str] | None:
+        """What people call each row. None if no column says, or for a loaded result without its table."""
+        table = self._exploration.table
+        return table.texts(table.name_column, np.arange(len(table.positions)))
+
+    def __reduce__(self) -> tuple[type, tuple[Exploration]]:
+        return Result, (self._exploration,)
+
+    @property
     def verdict(self) -> str:
         return verdict(self.has_structure, len(self))
 
@@ -253,10 +268,10 @@ class Result(Sequence[Clustering]):
         lines = [f"{number}. {clustering.description}" for number, clustering in enumerate(self, 1)]
         return "\n".join([f"<Result: {len(self)} of {len(self.candidates):,} clusterings>", *lines])
 
-    def predict(self, table: TableLike) -> Ints:
-        """The labels of a new table under every clustering, one clustering a row."""
+    def predict(self, table: TableLike, *, notes: list[str] | None = None) -> Ints:
+        """The labels of a new table under every clustering, one clustering a row. `notes` gets what differs in it."""
         with threads(self._exploration.n_jobs):
-            return predict([partition.model for partition in self._exploration.partitions], as_source(table))
+            return predict([partition.model for partition in self._exploration.partitions], as_source(table), notes)
 
     def select(
         self,

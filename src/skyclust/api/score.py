@@ -84,7 +84,7 @@ def score(
             raise InputError("bandwidth= is that of VIASCKDE's kernel, so it needs 'viasckde' among the indices.")
     notes: list[str] = []
     if _is_plain_matrix(table) and not (scale or isinstance(labels, str)) and columns is exclude is roles is None:
-        points = table
+        points, has_value = table, None
     else:
         whole = as_source(table).whole(MAX_ROWS)
         left_out = [] if exclude is None else whole.resolve(exclude)
@@ -92,13 +92,14 @@ def score(
             left_out += whole.resolve(labels)
             labels = whole.columns[left_out[-1]]
         is_array = isinstance(table, np.ndarray | list | tuple) and columns is None
-        sample, is_all_numbers = encode_all(
+        sample, has_value, is_all_numbers = encode_all(
             whole, check_usage(list(whole.columns) if is_array else columns, left_out, roles), notes
         )
         scale = not is_all_numbers if scale is None else scale
         points = standardised(sample).apply(sample.features) if scale else sample.features
         notes.append("The columns were standardised." if scale else "The numbers were used as given, unscaled.")
-    stack, is_single = _stack_of(labels, len(points))
+    stack, is_single = _stack_of(labels, len(points if has_value is None else has_value))
+    stack = stack if has_value is None else stack[:, has_value]
     compile_once()
     with threads(n_jobs):
         scores = score_labelings(Space(points), stack, resolved, noise, bandwidth)

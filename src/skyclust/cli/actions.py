@@ -121,7 +121,8 @@ def assign(result: str, table: str, out: str, details: bool, overwrite: bool, as
     if path.suffix.lower() not in (".csv", ".parquet", ".pq", ""):
         raise InputError(f"Labels are written as CSV or Parquet, so {out!r} should end in .csv or .parquet.")
     outputs.check_targets([path], table, result, overwrite=overwrite)
-    labelings = saved.predict(source)
+    notes = source.notes()
+    labelings = saved.predict(source, notes=notes)
     added = outputs.label_columns(labelings)
     for name, clustering in zip(list(added), saved, strict=True) if details else ():
         prediction = clustering.predict_details(source)
@@ -129,7 +130,6 @@ def assign(result: str, table: str, out: str, details: bool, overwrite: bool, as
     writers = {path: outputs.labels_writer(path, source, added)}
     outputs.write_all(writers, overwrite)
     sizes = [np.bincount(own[own >= 0], minlength=one.n_clusters) for own, one in zip(labelings, saved, strict=True)]
-    notes = source.notes()
     if not as_json:
         say(f"Labelled {counted(labelings.shape[1], 'row')}.", bold=True)
         for number, (clustering, own) in enumerate(zip(saved, sizes, strict=True), 1):

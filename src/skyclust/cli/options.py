@@ -63,7 +63,12 @@ reading = together(
 columns = together(
     click.option("--exclude", multiple=True, metavar="COLUMNS", help="These describe, but shape nothing."),
     click.option("--columns", multiple=True, metavar="COLUMNS", help="Use only these, even if they look like IDs."),
-    pairs("--role", "roles", "COLUMN=ROLE", "number, category, boolean or date."),
+    pairs(
+        "--role",
+        "roles",
+        "COLUMN=ROLE",
+        "number, category, boolean, date, ordinal, tags, time, latitude, longitude, name or ignore.",
+    ),
 )
 n_clusters = click.option("--n-clusters", metavar="K|A-B", callback=_read_counts, help="A number, or a range.")
 indices = names("--indices", "Validity indices.")

@@ -51,6 +51,9 @@ def find_codes(known: Floats) -> Codes:
     real, is_code = distinct[~np.isin(distinct, CODES)], np.isin(distinct, CODES)
     if len(real) < 2 or np.mean(np.isin(real % 10, (9, 9.9, 9.99)) & (real > 10)) > 0.5:
         return Codes()
+    if distinct[0] < 0 and counts[0] == 1 and real[0] - distinct[0] < 0.1 * np.ptp(real):
+        # One value just below the rest is their tail, whatever it spells.
+        real = np.union1d(real, distinct[:1])
     # A count can reach 9 once, but a rating from 1 to 5 has all its steps and skips 6 and 7.
     is_nine_common = len(real) >= 3 and counts[~is_code].min() >= 3 and counts[distinct == 9].sum() >= 3
     while True:

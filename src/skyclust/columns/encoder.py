@@ -10,9 +10,9 @@ from skyclust.columns.blanks import Donors, choose_donors
 from skyclust.columns.kind import Column
 from skyclust.columns.schema import Schema
 
-# In widths of a column's bulk, beyond it. One width out, a value is in no tail of the rest. Pulled in to three, it
-# still outweighs any other column, and no longer squeezes the bulk into one point.
-_FAR, _FENCE = 1.0, 3.0
+# In widths of a column's bulk, beyond it. Pulled in to here, a value still outweighs any other column, and no longer
+# squeezes the bulk into one point.
+_FENCE = 3.0
 # With fewer distinct values, a column is a scale with steps.
 _FEW_VALUES = 10
 
@@ -24,8 +24,8 @@ class Encoder:
     schema: Schema
     readable: Floats
     """Limits outside which a value counts as blank."""
-    usual: Floats
-    """Limits outside which a value is far from all others."""
+    bulk: Floats
+    """Limits of all but the outermost values."""
     fences: Floats
     """Limits onto which a value outside them is moved."""
     means: Floats
@@ -43,11 +43,13 @@ class Encoder:
     def is_empty(self, values: Floats) -> Bools:
         return self.schema.is_empty(values) & (self.fewest_known > 0)
 
-    def far_cells(self, values: Floats) -> Ints:
-        """For each, its row, its variable, and -1 or 1 for its side."""
-        is_high = values > self.usual[1]
-        rows, variables = np.nonzero(is_far) if (is_far := is_high | (values < self.usual[0])).any() else ([], [])
-        return np.column_stack([rows, variables, 2 * is_high[rows, variables] - 1]).astype(np.int64)
+    def far_cells(self, values: Floats, widths: float = 1.0) -> Ints:
+        """Those that many widths beyond their column's bulk: each one's row, variable, and side as -1 or 1."""
+        margin = widths * np.diff(self.bulk, axis=0)[0]
+        is_high = values > self.bulk[1] + margin
+        is_far = is_high | (values < self.bulk[0] - margin)
+        rows, variables = np.nonzero(is_far if is_far.any() else is_far[:0])
+        return np.column_stack([rows, variables, 2 * is_high[rows, variables] - 1])
 
     def complete(self, values: Floats) -> Floats:
         """The values with no blank and none far out, still one column per variable."""
@@ -87,17 +89,16 @@ def _bulk(distinct: Floats) -> tuple[float, float]:
 def fit_encoder(schema: Schema, sample: Floats, tame_extremes: bool) -> Encoder:
     """Fit on rows in their content order, so that sums round the same way for any input order."""
     unlimited = np.tile([[-np.inf], [np.inf]], len(schema.variables))
-    usual, fences, is_smooth = unlimited.copy(), unlimited.copy(), np.zeros(len(schema.variables), dtype=bool)
+    bulk, fences, is_smooth = unlimited.copy(), unlimited.copy(), np.zeros(len(schema.variables), dtype=bool)
     for place in np.flatnonzero(~np.isin(schema.owners, _transformed(schema))):
         distinct = np.unique(sample[~np.isnan(sample[:, place]), place])
         is_smooth[place] = len(distinct) >= _FEW_VALUES
         if tame_extremes and len(distinct) > 1:
-            low, high = _bulk(distinct)
-            usual[:, place] = low - _FAR * (high - low), high + _FAR * (high - low)
+            low, high = bulk[:, place] = _bulk(distinct)
             # Past the searched rows nothing is known, so a new value goes no further than they did.
             fences[:, place] = np.clip(distinct[[0, -1]], low - _FENCE * (high - low), high + _FENCE * (high - low))
     tamed = np.clip(sample, *fences)
     counts = np.count_nonzero(~np.isnan(tamed), axis=0)
     means = ratio(np.nansum(tamed, axis=0), counts)
     spreads = np.sqrt(ratio(np.nansum((tamed - means) ** 2, axis=0), counts))
-    return Encoder(schema, unlimited, usual, fences, means, choose_donors(tamed, ratio(1.0, spreads, 1.0), is_smooth))
+    return Encoder(schema, unlimited, bulk, fences, means, choose_donors(tamed, ratio(1.0, spreads, 1.0), is_smooth))

@@ -1,7 +1,7 @@
 """Columns that say which row it is, and not what it is like: keys, contact details and names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -37,8 +37,14 @@ def is_contact(seen: Inspection) -> bool:
     """E-mail addresses or telephone numbers."""
     if _TELEPHONE_NAME.search(words_in(seen.name)):
         filled = [cell for cell in seen.reader.texts(seen.name)[:300] if cell.strip()]
-        if np.mean([len(re.findall(r"\d", cell)) >= 7 > len(cell.partition(".")[2]) for cell in filled] or [0]) > 0.5:
+        if (
+            np.mean([len(re.findall(r"\d", cell)) >= 7 > len(cell.partition(".")[2]) for cell in filled] or [False])
+            > 0.5
+        ):
             return True
+
+    if seen.is_all_numbers and not any(cell.startswith(("0", "+")) or " " in cell for cell in seen.spread):
+        return False
 
     def is_telephone(cell: str) -> bool:
         is_decimal_or_date = re.fullmatch(r"\+?\d+\.\d+|\d\d?([./-])\d\d?\1\d{2,4}", cell)
@@ -50,7 +56,7 @@ def is_contact(seen: Inspection) -> bool:
 def counts_rows(seen: Inspection, known: Floats) -> bool:
     """Whether whole numbers are handed out one to a row, as a measure's never are."""
     n, table = len(known), seen.reader.table
-    if n < 10 or known[0] % 1 or (known % 1).any():
+    if n < 10 or known[0] % 1 or "rank" in seen.name.lower() or (known % 1).any():
         return False
     distinct, span = np.unique(known), float(np.ptp(known)) + 1
     if len(distinct) < 0.95 * n:
@@ -63,7 +69,16 @@ def counts_rows(seen: Inspection, known: Floats) -> bool:
     rises = n >= 20 and is_even and bool((np.diff(known) > 0).all())
     is_serial = distinct[0] >= 1e9 and is_even and span > 0.3 * distinct[0] and distinct[-1] < 10 * distinct[0]
     is_padded = seen.share(lambda cell: re.fullmatch(r"0\d{3,}", cell.strip())) > 0.05
-    return is_dense or never_collides or rises or is_serial or is_padded or bool(_MAYBE_KEY.fullmatch(words_in(seen.name)))
+    return (
+        is_dense or never_collides or rises or is_serial or is_padded or bool(_MAYBE_KEY.fullmatch(words_in(seen.name)))
+    )
+
+
+def are_ranks(counters: Sequence[Inspection]) -> list[str]:
+    """Of the columns that count rows, those that rank them: a table has a key or two, but may have many rankings."""
+    plain = [seen for seen in counters if seen.is_all_numbers and not is_named_as_key(seen.name)]
+    unsorted = [seen.name for seen in plain if np.mean(np.diff(seen.reader.numbers(seen.name)) > 0) < 0.9]
+    return unsorted if len(unsorted) >= 3 else []
 
 
 def naming_column(candidates: Iterable[Inspection]) -> str | None:
@@ -71,18 +86,16 @@ def naming_column(candidates: Iterable[Inspection]) -> str | None:
     best: tuple[tuple[bool, ...], str | None] = (), None
     for seen in candidates:
         n_rows, cells = seen.reader.table.n_rows, seen.reader.cells(seen.name)
-        if seen.is_numeric and not (is_named_as_key(seen.name) or seen.is_key):
+        if not (seen.is_key or is_named_as_key(seen.name)):
             continue
         # Longer cells are remarks, and cells that often repeat name no row.
         if len(set(cells)) < MOSTLY * n_rows or seen.share(lambda cell: len(cell) > 80 or cell.count(" ") > 7) > 0.1:
             continue
         is_words = seen.share(lambda cell: sum(map(str.isalpha, cell)) > 0.6 * len(cell)) >= MOSTLY
-        is_named, is_key = bool(_NAME.search(words_in(seen.name))), is_named_as_key(seen.name) or seen.is_key
-        if seen.share(lambda cell: cell.count(" ") > 3) > 0.5 and not is_named:
-            continue
-        has_letters = seen.share(lambda cell: any(map(str.isalpha, cell))) >= MOSTLY
-        is_index = seen.name in seen.reader.table.index_columns
-        if is_words or is_key or (has_letters and seen.is_declined):
-            rank = is_words and is_named, is_words and not is_key, is_words, is_key and not is_index
+        is_named, is_named_key = bool(_NAME.search(words_in(seen.name))), is_named_as_key(seen.name)
+        is_sentences = seen.share(lambda cell: cell.count(" ") > 3) > 0.5 and not is_named
+        if not is_sentences:
+            is_index = seen.name in seen.reader.table.index_columns
+            rank = is_words and is_named, is_words and not is_named_key, is_words, is_named_key and not is_index
             best = max(best, (rank, seen.name), key=lambda pair: pair[0])
     return best[1]

@@ -1,9 +1,6 @@
 """What every kind of column can do. A kind is a subclass in a file of `kinds/`, and nothing else lists it."""
 
-from skyclust.io.cells import each_distinct
 import re
-from skyclust.io.cells import level_key, looks_numeric, parse_number
-from skyclust.columns.measures import is_no_answer
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +10,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints
-from skyclust.io.cells import is_blank, without_unit
+from skyclust.columns.measures import is_no_answer
+from skyclust.io.cells import each_distinct, is_blank, level_key, looks_numeric, parse_number
 from skyclust.io.numbers import NumberReader
 from skyclust.io.table import Cells, Table, as_text
 
@@ -116,7 +114,7 @@ class Column:
 
     kind: ClassVar[str]
     """Its name in a saved file."""
-    role: ClassVar[str]
+    role: ClassVar[str] = ""
     """Its name under `roles=`. Kinds that differ only in their spelling share one."""
     holds: ClassVar[str]
     """What its cells are, as in "Read 'sex' as categories"."""
@@ -167,7 +165,9 @@ class Column:
     def unread(self, reader: Reader, values: Floats) -> Bools:
         """The rows with a cell that it does not know, given the values of its first variable."""
         cells, is_unread = reader.cells(self.name), np.zeros(len(values), dtype=bool)
-        rows = np.flatnonzero(np.isnan(values) & ~np.isnan(cells) if isinstance(cells, np.ndarray) else np.isnan(values))
+        rows = np.flatnonzero(
+            np.isnan(values) & ~np.isnan(cells) if isinstance(cells, np.ndarray) else np.isnan(values)
+        )
         is_unread[rows] = each_distinct(self.has_meaning, reader.texts_at(self.name, rows)) == 0
         return is_unread
 

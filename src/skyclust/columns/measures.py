@@ -9,9 +9,8 @@ from skyclust.io.cells import is_blank, level_key, looks_numeric
 
 _NO_ANSWERS = frozenset(
     {"unknown", "unk", "refused", "declined", "skipped", "no answer", "no response", "not answered", "no data"}
-    | {"don't know", "dont know", "do not know", "dk", "not sure", "unsure", "can't say", "no opinion"}
-    | {"not applicable", "does not apply", "not available", "not stated", "not recorded", "not reported"}
-    | {"prefer not to say", "prefer not to answer", "rather not say"}
+    | {"dont know", "do not know", "dk", "not sure", "unsure", "can't say", "no opinion"}
+    | {"rather not say", "does not apply", "not available", "not stated", "not recorded", "not reported"}
 )
 # Statistical offices write a colon, dots or stars for a figure that they lack or withhold.
 _WITHHELD = re.compile(r":(?: ?[a-z]{1,3})?|[.*…]+")
@@ -61,6 +60,7 @@ class Measure(NamedTuple):
 def is_no_answer(cell: str) -> bool:
     """Among numbers or ordered answers. In a category, these words are levels."""
     key = level_key(cell).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    key = re.sub(r"^(not applicable|prefer not to|don't know)\b.*", r"unknown", key)
     return is_blank(cell) or _NO_ANSWERS.issuperset(re.split(" ?/ ?", key)) or bool(_WITHHELD.fullmatch(cell.strip()))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Hashes, Ints, blocks
+from skyclust.base.arrays import Bools, Floats, Hashes, Ints, blocks
 from skyclust.base.hashing import hash_margins, scramble
 
 
@@ -42,3 +42,14 @@ def row_order(hashes: Hashes, seed: int) -> RowOrder:
     for rows in blocks(len(hashes), 65_536):
         lots[rows] = scramble(hashes[rows] + scramble(copy_numbers[rows].astype(np.uint64) + salt))
     return RowOrder(np.argsort(lots), groups, copy_numbers)
+
+
+def spelling_free(values: Floats, is_code: Bools) -> Floats:
+    """Each value's place among its column's, which no unit changes. Codes go by how common they are."""
+    places = np.empty(values.shape[::-1])
+    for column, out, by_count in zip(values.T, places, is_code, strict=True):
+        distinct, inverse, counts = np.unique(column, return_inverse=True, return_counts=True)
+        n_known = len(distinct) - np.isnan(distinct[-1])
+        order = np.argsort(np.argsort(counts[:n_known], kind="stable")) if by_count else np.arange(n_known)
+        out[:] = np.append(order, np.nan)[inverse]
+    return places.T

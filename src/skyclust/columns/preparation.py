@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,15 +11,20 @@ from skyclust.base.errors import InputError
 from skyclust.base.hashing import hash_rows
 from skyclust.base.phrases import counted, quoted
 from skyclust.columns.encoder import Encoder, fit_encoder
-from skyclust.columns.ordering import column_order, row_order
+from skyclust.columns.identifiers import NAME
+from skyclust.columns.kind import Reader
+from skyclust.columns.ordering import column_order, row_order, spelling_free
+from skyclust.columns.roles import fit_schema
 from skyclust.columns.sampling import draw_probe, probe_size, sample_rows, take_rows, without_piles
-from skyclust.columns.schema import Schema, Usage, fit_schema
-from skyclust.io.cells import number_as_text
+from skyclust.columns.schema import Schema, Usage
 from skyclust.io.table import Draw, Source, Table
 
 MIN_ROWS = 4
 # Up to the usual rating scale, a number's steps are wider than any gap between groups.
 _FEW_VALUES = 6
+# Up to here, sorting every column costs under a tenth of the search.
+_MOST_CELLS_RANKED = 500_000
+UNSEARCHED, EMPTY = -1, -2
 
 
 @dataclass(frozen=True)
@@ -29,11 +35,15 @@ class Sample:
     names: tuple[str, ...]
     """The column that each feature comes from."""
     blocks: Ints
-    """A number that the features of one column share."""
+    """A number that features share if they are scaled as a whole: those of one column, but for lists of options."""
     is_level: Bools
-    """Whether a feature is the 0/1 indicator of one level of a category."""
+    """Whether a feature is the 0/1 indicator of one level of a category, or has only two values."""
     is_discrete: Bools
     """Levels, numbers that take only a few values, and dates. Their clumps come from how rows were recorded."""
+    is_blank: Bools
+    """For each row and feature, whether its value was drawn to fill a blank."""
+    emphasis: Floats
+    """What a feature is multiplied by once it is standardised, or at once if it is a level."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,15 +54,36 @@ class Searched:
     rows: Ints
     """The input row behind each searched row."""
     positions: Ints
-    """For each input row, the searched row that equals it, or -1."""
+    """For each input row, the searched row that equals it; or UNSEARCHED, or EMPTY if it has no value."""
+    far_cells: Ints
+    """Of the searched rows, as the encoder gives them."""
     notes: tuple[str, ...]
     left_out: dict[str, str | None]
     """The columns that the user kept out of the search, each with the role that the user gave it, if any."""
+    unused: dict[str, str]
+    """The columns with the role "name" or "ignore"."""
     path: str | None = None
 
     @property
+    def roles(self) -> dict[str, str | None]:
+        used = {name: role for column in self.encoder.schema.columns for name, role in column.roles.items()}
+        return dict.fromkeys(self.encoder.schema.source_names) | used | self.unused
+
+    @property
+    def name_column(self) -> str | None:
+        return next((name for name, role in self.unused.items() if role == NAME), None)
+
+    @property
+    def is_all_searched(self) -> bool:
+        return not (self.positions == UNSEARCHED).any()
+
+    def texts(self, column: str | None, rows: Ints) -> list[str] | None:
+        """The cells of a column, such as `name_column`, in some input rows. None without the table."""
+        return None
+
+    @property
     def share_searched(self) -> float:
-        return len(self.rows) / len(self.positions)
+        return len(self.rows) / np.count_nonzero(self.positions != EMPTY)
 
     def at_hand(self) -> "Prepared":
         raise InputError("This result was loaded from a file. Pass table= with the table that was explored.")
@@ -83,6 +114,19 @@ class Prepared(Searched):
     def at_hand(self) -> "Prepared":
         return self
 
+    def texts(self, column: str | None, rows: Ints) -> list[str] | None:
+        if column is None or (column := self.probe.spelling_of(column)) not in self.probe.columns:
+            return None
+        places = np.searchsorted(self.probe.input_rows, rows).clip(max=self.probe.n_rows - 1)
+        if (self.probe.input_rows[places] == rows).all():
+            return list(Reader(self.probe).texts_at(column, places))
+        cells = [cell for part in self.source.map(partial(_texts, column)) for cell in part]
+        return [cells[row] for row in rows.tolist()]
+
+
+def _texts(column: str, batch: Table) -> list[str]:
+    return list(Reader(batch).texts(column))
+
 
 def _count_rows(batch: Table) -> int:
     return batch.n_rows
@@ -110,30 +154,43 @@ def prepare(
     table = draw_probe(source, usage, seed, max(8000, sample_size(100)))
     _check_rows(table)
     notes = list(table.notes)
-    schema, values = fit_schema(table, usage, numbers_only, notes)
-    leading = values if values.shape[1] == len(schema.columns) else values[:, [own.start for own in schema.places]]
-    schema, values = _keep(schema, values, column_order(leading, [column.name for column in schema.columns]))
-    order = row_order(hash_rows(values), seed)
+    reading = fit_schema(table, usage, notes, not robust, numbers_only)
+    schema, values = reading.schema, reading.values
+    content = values
+    if robust and values.size <= _MOST_CELLS_RANKED:
+        content = spelling_free(values, (schema.n_levels > 0) | [one.is_flag for one in schema.variables])
+    leading = content if content.shape[1] == len(schema.columns) else content[:, [own.start for own in schema.places]]
+    schema, values, content = _keep(
+        schema, column_order(leading, [one.name for one in schema.columns]), values, content
+    )
+    order = row_order(hash_rows(content), seed)
     if robust:
         originals = _original_columns(schema, values[order.rows[:2000]], notes)
         if len(originals) < len(schema.columns):
-            schema, values = _keep(schema, values, originals)
-            order = row_order(hash_rows(values), seed)
-    shuffled = without_piles(order, table, notes) if robust else order.rows
+            schema, values, content = _keep(schema, originals, values, content)
+            order = row_order(hash_rows(content), seed)
+    is_empty = schema.is_empty(values)
+    order = order._replace(rows=order.rows[~is_empty[order.rows]])
+    if len(order.rows) < MIN_ROWS:
+        raise InputError(f"Only {counted(len(order.rows), 'row')} have a value. Two clusters need at least {MIN_ROWS}.")
+    is_amount = np.array([column.role == "number" for column in schema.columns])[schema.owners]
+    shuffled = without_piles(order, values[:, is_amount], table, notes) if robust else order.rows
     rows = sample_rows(schema, values, shuffled, sample_size(values.shape[1]))
     if len(rows) < len(shuffled):
         notes.append(f"The search used a sample of {len(rows):,} rows. Results label all {table.n_represented:,}.")
     encoder = fit_encoder(schema, values[rows], tame_extremes=robust)
-    by_group, positions = np.full(len(values), -1, np.int32), np.full(table.n_represented, -1, np.int32)
+    by_group, positions = (np.full(n, UNSEARCHED, np.int32) for n in (len(values), table.n_represented))
     by_group[order.groups[rows]] = np.arange(len(rows))
-    positions[table.input_rows] = by_group[order.groups]
+    positions[table.input_rows] = np.where(is_empty, EMPTY, by_group[order.groups])
     roles, used = usage.roles_in(table), set(usage.names(table))
     return Prepared(
         encoder=encoder,
         rows=table.input_rows[rows],
         positions=positions,
+        far_cells=encoder.far_cells(values[rows]),
         notes=(*notes, *_describe_changes(table, encoder, values)),
-        left_out={name: roles.get(name) for name in table.columns if name not in used},
+        left_out={name: roles.get(name) for name in table.columns if name not in used and name not in reading.unused},
+        unused=reading.unused,
         path=source.path,
         source=source,
         probe=table,
@@ -142,30 +199,42 @@ def prepare(
     )
 
 
-def encode_all(table: Table, usage: Usage, notes: list[str]) -> tuple[Sample, bool]:
-    """Every row, in the order given and with no value tamed. Also says whether all columns are numbers."""
+def encode_all(table: Table, usage: Usage, notes: list[str]) -> tuple[Sample, Bools, bool]:
+    """The rows that have a value, in the order given and as they are; which they are; and whether all are numbers."""
     _check_rows(table)
     notes += table.notes
-    schema, values = fit_schema(table, usage, False, notes)
+    reading = fit_schema(table, usage, notes, literal=True)
+    schema, has_value = reading.schema, ~reading.schema.is_empty(reading.values)
+    values = reading.values if has_value.all() else reading.values[has_value]
     # With nothing to tame and no blank to fill, the encoder learns nothing from the rows.
     encoder = fit_encoder(schema, values if np.isnan(values).any() else values[:MIN_ROWS], tame_extremes=False)
-    notes += _describe_changes(table, encoder, values)
-    return encode_sample(encoder, values), all(column.role == "number" for column in schema.columns)
+    notes += _describe_changes(table, encoder, reading.values)
+    return encode_sample(encoder, values), has_value, all(column.role == "number" for column in schema.columns)
 
 
 def encode_sample(encoder: Encoder, values: Floats) -> Sample:
-    features, sources, columns = encoder.features(values), encoder.sources, encoder.schema.columns
+    schema, sources, features = encoder.schema, encoder.sources, encoder.features(values)
     n_values = count_distinct(features[:100])
     n_values[n_values <= _FEW_VALUES] = count_distinct(features[:, n_values <= _FEW_VALUES])
-    is_level = np.array([column.variables[0].n_levels > 0 for column in columns])[sources]
-    is_clumped = np.array([column.is_clumped for column in columns])[sources]
-    is_discrete = is_level | is_clumped | (n_values <= min(_FEW_VALUES, len(values) / 4))
-    return Sample(features, tuple(columns[source].name for source in sources), sources, is_level, is_discrete)
+    traits = [(one.is_flag, one.variables[0].n_levels > 0, one.is_clumped) for one in schema.columns]
+    is_flag, is_category, is_clumped = np.array(traits)[sources].T
+    is_discrete = is_flag | is_category | is_clumped | (n_values <= min(_FEW_VALUES, len(values) / 4))
+    starts = np.array([place.start for place in schema.places])
+    is_blank = np.isnan(values)[:, starts[sources]]
+    # A column weighs as much as its variables, and a mostly blank one less. Two values differ as two levels do.
+    emphasis = np.sqrt(np.diff([*starts, values.shape[1]]))[sources] * np.minimum(2 - 2 * is_blank.mean(axis=0), 1)
+    emphasis[is_flag] *= ratio(
+        np.sqrt(2 / np.bincount(sources)[sources[is_flag]]), np.ptp(features[:, is_flag], axis=0)
+    )
+    blocks = np.cumsum(is_flag | (np.diff(sources, prepend=-1) > 0)) - 1
+    names = tuple(schema.columns[source].name for source in sources)
+    return Sample(features, names, blocks, is_flag | is_category, is_discrete, is_blank, emphasis)
 
 
-def _keep(schema: Schema, values: Floats, kept: Ints) -> tuple[Schema, Floats]:
+def _keep(schema: Schema, kept: Ints, values: Floats, content: Floats) -> tuple[Schema, Floats, Floats]:
     part, places = schema.part(kept.tolist())
-    return part, values.take(places, axis=1)
+    own = values.take(places, axis=1)
+    return part, own, own if content is values else content.take(places, axis=1)
 
 
 def _original_columns(schema: Schema, sample: Floats, notes: list[str]) -> Ints:
@@ -194,23 +263,20 @@ def _original_columns(schema: Schema, sample: Floats, notes: list[str]) -> Ints:
 
 def _describe_changes(table: Table, encoder: Encoder, values: Floats) -> list[str]:
     names = np.array([variable.name for variable in encoder.schema.variables], dtype=object)
-    lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
-    notes, fenced = [], []
-    for column in np.flatnonzero((lowest < encoder.fences[0]) | (highest > encoder.fences[1])):
-        cells = values[:, column]
-        wild = np.flatnonzero((cells < encoder.wild[0, column]) | (cells > encoder.wild[1, column]))
-        if len(wild):
-            notes.append(
-                f"Column {names[column]!r} has {counted(len(wild), 'extreme value')} far from all others "
-                f"(row {table.row_number(wild[0]):,}: {number_as_text(cells[wild[0]])}), read as missing."
-            )
-        else:
-            fenced.append(names[column])
-    if fenced:
-        notes.append(f"Extreme values in {quoted(sorted(fenced))} were pulled in towards the rest.")
-    if (blanks := np.isnan(values).sum(axis=0)).any():
+    notes, is_empty = [], encoder.is_empty(values)
+    if len(far := encoder.far_cells(values)):
+        row, place = far[0, :2]
         notes.append(
-            f"Filled {counted(int(blanks.sum()), 'blank cell')} in {quoted(sorted(names[blanks > 0]))} "
-            "from the most similar row."
+            f"Found {counted(len(far), 'value')} far from all others in {quoted(sorted(set(names[far[:, 1]])))} (row "
+            f"{table.row_number(row):,}: {encoder.schema.variables[place].text(values[row, place])}). Each keeps its "
+            "side, but counts as less far out."
+        )
+    if (blanks := np.isnan(values).sum(axis=0) - np.isnan(values[is_empty]).sum(axis=0)).any():
+        filled = counted(int(blanks.sum()), "blank cell")
+        notes.append(f"Filled {filled} in {quoted(sorted(names[blanks > 0]))} from similar rows.")
+    if is_empty.any():
+        first = table.row_number(int(is_empty.argmax()))
+        notes.append(
+            f"Left out {counted(int(is_empty.sum()), 'row')} with no value in any column in use, from row {first:,} on."
         )
     return notes

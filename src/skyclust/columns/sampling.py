@@ -13,10 +13,11 @@ from skyclust.base.hashing import hash_margins
 from skyclust.base.phrases import counted
 from skyclust.columns.encoder import fit_encoder
 from skyclust.columns.kinds.date import iso_dates
+from skyclust.columns.measures import measure_in
 from skyclust.columns.ordering import RowOrder, row_order
 from skyclust.columns.schema import Schema, Usage, stack
 from skyclust.geometry.neighbours import nearest
-from skyclust.io.cells import each_distinct, level_key, parse_number, plain_numbers, without_unit
+from skyclust.io.cells import each_distinct, level_key, parse_number, plain_numbers
 from skyclust.io.numbers import NumberReader
 from skyclust.io.table import MAX_ROWS, Draw, Source, Table, check_limit, concatenate
 
@@ -43,7 +44,7 @@ class _RowHasher:
         return numbers
 
     def _meaning(self, cell: str) -> float:
-        bare = cell if cell[:1].isalpha() else without_unit([cell])[0]
+        bare = measure.low if not cell[:1].isalpha() and (measure := measure_in(cell)) else cell
         if not math.isnan(number := parse_number(bare, self.decimal)):
             return number
         return zlib.crc32(key.encode(errors="replace")) if (key := level_key(cell)) else math.nan
@@ -93,20 +94,31 @@ _PROBED_CELLS, _LANDMARKS = 1_000_000, 600
 _GROUP_NEIGHBOURS = 6
 
 
-def without_piles(order: RowOrder, table: Table, notes: list[str]) -> Ints:
-    """The shuffled rows, less the surplus of any row that is repeated far more than the others."""
-    counts = np.bincount(order.groups)
-    limit = 3 * int(np.quantile(counts, 0.9, method="higher"))
+def without_piles(order: RowOrder, amounts: Floats, table: Table, notes: list[str]) -> Ints:
+    """The shuffled rows, less the surplus of any row that is repeated far more than the others.
+
+    Rows with mostly zeros among their `amounts` are no copies, but people who did nothing. Their pile counts for up
+    to half of the rows.
+    """
+    counts = np.bincount(order.groups[order.rows])
+    limit = 3 * int(np.quantile(counts[counts > 0], 0.9, method="higher"))
     if counts.max() <= 2 * limit:
         return order.rows
-    first = table.row_number(int(np.argmax(counts[order.groups])))
+    rows = order.rows[counts[order.groups[order.rows]] > limit]
+    is_idle = np.zeros(len(order.groups), dtype=bool)
+    is_idle[rows] = 2 * np.count_nonzero(amounts[rows] == 0, axis=1) > amounts.shape[1] - 1 * bool(amounts.size)
+    most = np.where(is_idle, max(limit, len(order.rows) - counts.max()), limit)
+    kept, counts[order.groups[is_idle]] = order.rows[order.copy_numbers[order.rows] < most[order.rows]], 0
+    if counts.max() <= limit:
+        return kept
+    first = table.row_number(int(np.argmax(order.groups == counts.argmax())))
     others = int(np.count_nonzero(counts > limit)) - 1
     notes.append(
         f"Row {first:,} has {counts.max():,} identical copies"
         + (f", and {counted(others, 'other row')} had more than {limit}" if others else "")
         + f". The search counted {limit} of each, so that duplicates do not pass for a cluster."
     )
-    return order.rows[order.copy_numbers[order.rows] < limit]
+    return kept
 
 
 def sample_rows(schema: Schema, values: Floats, shuffled: Ints, size: int) -> Ints:
@@ -114,7 +126,9 @@ def sample_rows(schema: Schema, values: Floats, shuffled: Ints, size: int) -> In
     if len(shuffled) <= size:
         return shuffled
     probed = shuffled[: max(2 * size, _PROBED_CELLS // values.shape[1])]
-    points = fit_encoder(schema, values[probed[:size]], tame_extremes=False).complete(values[probed])
+    points = values[probed]
+    if np.isnan(points).any():
+        points = fit_encoder(schema, points[:size], tame_extremes=False).complete(points)
     points = points[:, schema.n_levels == 0]
     if not points.shape[1]:
         return shuffled[:size]

@@ -9,6 +9,7 @@ from skyclust.base.arrays import Floats, Ints
 from skyclust.base.errors import InputError
 from skyclust.base.labels import renumber
 from skyclust.base.threads import parallel_map
+from skyclust.columns.preparation import EMPTY
 from skyclust.counting.answer import CountChoice
 from skyclust.counting.votes import Voting, is_at_edge, possible_counts
 from skyclust.exploration.exploration import Exploration
@@ -96,7 +97,7 @@ def estimate(exploration: Exploration, counts: Sequence[int] | None, voting: Vot
     tallies = dict(zip(_WITNESS_METHODS, by_method, strict=True))
     head = labels[None, : witness.n_rows]
     leader = max(tallies, key=lambda method: adjusted_rand(head, tallies[method].partitions).max())
-    everyone = np.zeros(len(table.positions), np.int32)
+    everyone = -(table.positions == EMPTY).astype(np.int32)
     if k > 1:
         everyone = renumber(exploration.label([(home, labels)])[0][1][None])[0]
     return CountChoice(

@@ -12,7 +12,8 @@ from skyclust.base.errors import InputError
 from skyclust.base.threads import once
 from skyclust.columns.kind import Declined, Inspection, Reader
 from skyclust.columns.preparation import Prepared, Searched
-from skyclust.columns.schema import Schema, fit_column, stack
+from skyclust.columns.roles import fit_column
+from skyclust.columns.schema import Schema, stack
 from skyclust.io.table import Table
 
 # A mean and a spread only set the scale of a contrast, so a few percent do not matter.

@@ -11,7 +11,8 @@ from skyclust.base.errors import InputError
 from skyclust.base.phrases import percent, significant
 from skyclust.columns.kind import Declined, Inspection, Reader
 from skyclust.columns.preparation import Prepared
-from skyclust.columns.schema import Schema, fit_column, stack
+from skyclust.columns.roles import fit_column
+from skyclust.columns.schema import Schema, stack
 from skyclust.io.table import Table
 
 # Of the normal distribution, for an interval of 95%.

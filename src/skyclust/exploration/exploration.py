@@ -149,12 +149,13 @@ class Exploration:
         allowed = np.flatnonzero(self.constraints.allows(pool.labels)) if len(pool) else np.arange(0)
         allowed = np.union1d(allowed, liked).astype(int)
         made = {partition.candidate: partition for partition in self.partitions if partition.candidate in liked}
+        sizes_only = replace(self.options.constraints, allow_noise=True)
         while len(allowed):
             chosen = allowed[choose(allowed)].tolist()
             if fresh := [candidate for candidate in chosen if candidate not in made]:
                 made.update(zip(fresh, self.partitions_of(fresh), strict=True))
             # A cluster that is large enough in the sample can fall short in the whole table.
-            if not (short := [c for c in chosen if not self.options.constraints.allows(made[c].labels[None])[0]]):
+            if not (short := [c for c in chosen if not sizes_only.allows(made[c].labels[None])[0]]):
                 partitions = tuple(made[candidate] for candidate in chosen)
                 return replace(self, pool=pool, partitions=partitions, known_explanations=(), scorer=scorer)
             allowed = np.setdiff1d(allowed, short)

@@ -6,7 +6,7 @@ import numpy as np
 
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import InputError
-from skyclust.io.cells import parse_number, parse_numbers, without_unit
+from skyclust.io.cells import parse_number, parse_numbers
 from skyclust.io.table import Table
 
 _DECISIVE_LEAD = 20

@@ -74,14 +74,18 @@ def drift_notes(encoder: Encoder, seen: Tally, n_unusual: int, n_checked: int) -
     for place in sorted(np.flatnonzero(shifts > np.maximum(_SHIFT, chance)), key=lambda place: -shifts[place]):
         variable, both = schema.variables[place], (means[place], encoder.means[place])
         if isinstance(variable, Quantity):
-            now, before = (variable.text(round(mean, variable.decimals(1 / encoder.donors.weights[place]))) for mean in both)
-            shifted.append(f"Column {variable.name!r} has shifted: its mean is {now}, and was {before} in the search.")
+            now, then = (
+                variable.text(round(mean, variable.decimals(1 / encoder.donors.weights[place]))) for mean in both
+            )
+            shifted.append(f"Column {variable.name!r} has shifted: its mean is {now}, and was {then} in the search.")
         else:
-            shifted.append(f"Column {variable.name!r} has shifted: {both[0]:.0%} are {variable.text(1)}, and {both[1]:.0%} were.")
-    for column, place, cells in zip(schema.columns, schema.places, seen.unread, strict=True):
+            shifted.append(
+                f"Column {variable.name!r} has shifted: {both[0]:.0%} are {variable.text(1)}, and {both[1]:.0%} were."
+            )
+    for column, own, cells in zip(schema.columns, schema.places, seen.unread, strict=True):
         examples = quoted([cell[:40] for cell, _ in cells.most_common(3)]) + ", ..." * (len(cells) > 3)
         what = "a category that the search did not see" if column.is_open else "a cell that cannot be read"
-        blank, before = 1 - seen.n_known[place.start] / max(seen.n_rows, 1), encoder.donors.blank_shares[place.start]
+        blank, before = 1 - seen.n_known[own.start] / max(seen.n_rows, 1), encoder.donors.blank_shares[own.start]
         if cells:
             unread.append(f"In {counted(cells.total(), 'row')}, column {column.name!r} has {what}: {examples}.")
         elif blank > before + _MORE_BLANKS and seen.n_rows >= 10:

@@ -26,13 +26,15 @@ class Discriminant:
     """None, one for all clusters, or one per cluster, stacked."""
     offsets: Floats
 
-    def predict(self, points: Floats) -> Ints:
+    def predict(self, points: Floats) -> tuple[Ints, Floats]:
+        """Each point's cluster, and its squared distance from that centre."""
         if len(self.whiteners) > 1:
             pairs = zip(self.centres, self.whiteners, strict=True)
             costs = np.vstack([_squared(centre[None], points, whitener) for centre, whitener in pairs])
         else:
             costs = _squared(self.centres, points, self.whiteners[0] if len(self.whiteners) else None)
-        return (costs + self.offsets[:, None]).argmin(axis=0).astype(np.int32)
+        labels = (costs + self.offsets[:, None]).argmin(axis=0)
+        return labels.astype(np.int32), costs[labels, np.arange(len(labels))]
 
 
 def _squared(centres: Floats, points: Floats, whitener: Floats | None) -> Floats:
@@ -68,8 +70,8 @@ _VOTERS = 7
 _WITNESSES = 15
 # A simpler rule is faster and smoother, so a richer one must do this much better.
 _WORTHWHILE = 0.003
-# In multiples of the distance within which 99% of the searched rows have a neighbour.
-_UNUSUAL_DISTANCE = 2.0
+# In multiples of the squared distance that holds 99% of the searched rows. Few new rows then need a neighbour search.
+_REACH = 1.5
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Border:
     """Without one, the nearest `n_voters` searched rows vote."""
     n_voters: int
     exceptions: Ints
+    reach: float = np.inf
+    """The squared distance from a centre within which the discriminant decides. Beyond, the nearest row does."""
 
 
 @dataclass(frozen=True)
@@ -121,9 +125,12 @@ class Rule:
         if border.discriminant is None:
             labels = _majority(self.labels[nearest(self.space.points, points, border.n_voters).rows])
         else:
-            labels = border.discriminant.predict(points)
+            labels, distances = border.discriminant.predict(points)
+            # Far out, the widest cluster would win on every side.
+            if len(far := np.flatnonzero(distances > border.reach)):
+                labels[far] = self.labels[nearest(self.space.points, points[far]).rows[:, 0]]
         if len(border.exceptions):
-            rows, is_same = _matching(self.space, border.exceptions, points)
+            rows, is_same = matching(self.space, border.exceptions, points)
             labels[is_same] = self.labels[rows[is_same]]
         return self._edited(points, labels)
 
@@ -134,17 +141,17 @@ class Rule:
         return ratio((weights * (self.edited_labels[rows] == labels[:, None])).sum(axis=1), weights.sum(axis=1))
 
 
-def _matching(space: Space, rows: Ints, points: Floats) -> tuple[Ints, Bools]:
+def matching(space: Space, rows: Ints, points: Floats) -> tuple[Ints, Bools]:
     """The nearest of these searched rows to each point, and whether the two are the same."""
     found, distances = nearest(space.points[rows], points)
     # Another machine may round a projection's last bit differently.
     return rows[found[:, 0]], distances[:, 0] <= 1e-12 * np.abs(space.points).mean()
 
 
-def far_from(space: Space, points: Floats) -> Bools:
-    """Whether each point is much farther from every searched row than those are from each other."""
-    usual = max(float(np.quantile(space.core_distances(1), 0.99)), 2 * space.resolution())
-    return nearest(space.points, points).distances[:, 0] > _UNUSUAL_DISTANCE * usual
+def far_from(space: Space, points: Floats, share: float) -> Bools:
+    """Whether each point is farther from every searched row than all but this share of those are from the others."""
+    usual = max(float(np.quantile(space.core_distances(1), 1 - share, method="weibull")), 2 * space.resolution())
+    return nearest(space.points, points).distances[:, 0] > usual * (1 + 1e-9)
 
 
 def _majority(votes: Ints) -> Ints:
@@ -156,7 +163,10 @@ def _majority(votes: Ints) -> Ints:
 def _fit_border(space: Space, labels: Ints) -> Border:
     """Choose the rule that best predicts the labels; for a vote, with each row left out."""
     none = np.empty(0, np.int32)
-    trials = [(Border(rule, 0, none), rule.predict(space.points)) for rule in discriminants(space.points, labels)]
+    trials = []
+    for rule in discriminants(space.points, labels):
+        predicted, distances = rule.predict(space.points)
+        trials.append((Border(rule, 0, none, _REACH * float(np.quantile(distances, 0.99))), predicted))
     for n_voters in (1, _VOTERS):
         left_out = _majority(labels[space.neighbours(n_voters).rows])
         trials.append((Border(None, n_voters, none), left_out))
@@ -166,4 +176,4 @@ def _fit_border(space: Space, labels: Ints) -> Border:
     border = trials[int(np.argmax(accuracy >= accuracy.max() - _WORTHWHILE))][0]
     wrong = np.flatnonzero(Rule(space, labels, border).predict(space.points) != labels)
     # A row that could be mistaken for an exception must be listed too.
-    return replace(border, exceptions=np.flatnonzero(_matching(space, wrong, space.points)[1]) if len(wrong) else wrong)
+    return replace(border, exceptions=np.flatnonzero(matching(space, wrong, space.points)[1]) if len(wrong) else wrong)

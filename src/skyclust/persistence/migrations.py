@@ -2,19 +2,34 @@
 
 from typing import Any
 
+import numpy as np
+
 Document = dict[str, Any]
 
 
 def _schema_1(fields: list[Document], schema: Document) -> Document:
     def settings(field: Document) -> Document:
-        by_kind = {
-            "category": {"levels": field["levels"], "pools_rare": field["pools_rare"]},
-            "date": {"order": field["date_order"]},
-        }
-        return by_kind.get(field["kind"], {})
+        return {
+            "number": {"units": None, "codes_below": None, "codes_above": None, "is_flag": False},
+            "category": {"levels": field["levels"], "pools_rare": field["pools_rare"], "rare": None},
+            "boolean": {"in_digits": False},
+            "date": {"order": field["date_order"], "real": [-1e6, 1e7]},
+        }[field["kind"]]
 
     columns = [{"name": field["name"], "kind": field["kind"], "settings": settings(field)} for field in fields]
     return {"columns": columns, "table_columns": schema["source_names"], "decimal": schema["decimal"]}
+
+
+def _encoder_1(old: Document) -> Document:
+    """Version 1 read extreme values as blank, filled each blank from the nearest donor, and labelled every row."""
+    nothing, is_known = np.zeros(len(old["weights"])), ~np.isnan(old["donors"])
+    means = np.nansum(old["donors"], axis=0) / np.maximum(is_known.sum(axis=0), 1)
+    filling = {"donor_weights": old["weights"], "blank_shares": nothing, "is_smooth": nothing > 0, "fewest_known": 0}
+    return (
+        old
+        | filling
+        | {"readable": old["wild"], "bulk": np.array([nothing - np.inf, nothing + np.inf]), "means": means}
+    )
 
 
 def _cluster_1(old: Document) -> Document:
@@ -47,20 +62,19 @@ def _from_1(old: Document) -> Document:
         makers, narrowness = pool["makers"][pick["candidate"]], {"columns": 2, "directions": 1, "continuous": 1}
         recipe = max(makers, key=lambda maker: narrowness.get(spaces[maker[1]]["kind"], 0))
         model = pick["model"] | {"space": spaces[recipe[1]], "overview": main, "label_map": pick["numbering"]}
-        model |= {"labels": pool["labels"][pick["candidate"]], "names": [], "edits": []}
+        model |= {"labels": pool["labels"][pick["candidate"]], "reach": None, "names": [], "edits": []}
         pick["given_names"] = []
         clusterings.append(pick | {"model": model, "recipe": recipe, "explanation": _explanation_1(explanation)})
     unrecorded: Document = {"columns": None, "roles": [], "time_budget": None, "algorithms": [], "labelings": []}
     options = {"strategy": old["strategy"], "exclude": old["left_out"], "random_state": old["seed"]}
     options |= {"metric": "cosine" if main["unit_length"] else "euclidean", "strategy_options": {}}
+    table = {"searched_rows": old["rows"], "left_out": [[name, None] for name in old["left_out"]]}
     return old | {
         "format_version": 2,
         "outcome": None,
         "options": unrecorded | options | old["constraints"],
-        "encoder": encoder
-        | _schema_1(old["schema"]["fields"], old["schema"])
-        | {"blank_beyond": encoder["wild"], "donor_weights": encoder["weights"]},
-        "table": old | {"searched_rows": old["rows"], "left_out": [[name, None] for name in old["left_out"]]},
+        "encoder": _encoder_1(encoder) | _schema_1(old["schema"]["fields"], old["schema"]),
+        "table": old | table | {"far_cells": np.empty((0, 3), int), "unused": []},
         "described": old["described"] | _schema_1(old["described"]["fields"], old["schema"]),
         "pool": pool
         | {

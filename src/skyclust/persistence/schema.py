@@ -14,6 +14,7 @@ from skyclust.base.arrays import Floats, Ints, as_ints
 from skyclust.base.errors import InputError
 from skyclust.base.files import replacing
 from skyclust.base.threads import parallel_map, threads
+from skyclust.columns.blanks import Donors
 from skyclust.columns.encoder import Encoder
 from skyclust.columns.kind import KINDS, Condition, Summary, Variable
 from skyclust.columns.preparation import Searched
@@ -83,7 +84,7 @@ def _options(saved: Document) -> SearchOptions:
 
 
 def _save_schema(schema: Schema) -> Document:
-    columns = [{"name": one.name, "kind": one.role, "settings": one.settings()} for one in schema.columns]
+    columns = [{"name": one.name, "kind": one.kind, "settings": one.settings()} for one in schema.columns]
     return {"columns": columns, "table_columns": schema.source_names, "decimal": schema.decimal}
 
 
@@ -93,12 +94,23 @@ def _schema(saved: Document) -> Schema:
 
 
 def _save_encoder(encoder: Encoder) -> Document:
-    limits = {"blank_beyond": encoder.wild, "fences": encoder.fences}
-    return _save_schema(encoder.schema) | limits | {"donors": encoder.donors, "donor_weights": encoder.weights}
+    return _save_schema(encoder.schema) | {
+        "readable": encoder.readable,
+        "bulk": encoder.bulk,
+        "fences": encoder.fences,
+        "means": encoder.means,
+        "donors": encoder.donors.values,
+        "donor_weights": encoder.donors.weights,
+        "blank_shares": encoder.donors.blank_shares,
+        "is_smooth": encoder.donors.is_smooth,
+        "fewest_known": encoder.fewest_known,
+    }
 
 
 def _encoder(saved: Document) -> Encoder:
-    return Encoder(_schema(saved), saved["blank_beyond"], saved["fences"], saved["donors"], saved["donor_weights"])
+    donors = Donors(saved["donors"], saved["donor_weights"], saved["blank_shares"], saved["is_smooth"])
+    limits = saved["readable"], saved["bulk"], saved["fences"]
+    return Encoder(_schema(saved), *limits, saved["means"], donors, saved["fewest_known"])
 
 
 def _save_space(projection: Projection, space: Space) -> Document:
@@ -168,6 +180,7 @@ def _save_model(model: ClusterModel) -> Document:
         "discriminant": rule and {"centres": rule.centres, "whiteners": rule.whiteners, "offsets": rule.offsets},
         "n_voters": border.n_voters,
         "exceptions": border.exceptions,
+        "reach": None if np.isinf(border.reach) else border.reach,
         "edits": [[edit.clusters, edit.targets, edit.centres] for edit in model.rule.edits],
         "label_map": model.label_map,
         "names": model.names,
@@ -177,7 +190,9 @@ def _save_model(model: ClusterModel) -> Document:
 def _model(saved: Document, encoder: Encoder, spaces: Spaces) -> ClusterModel:
     (projection, space), smooth = _space(saved["space"], spaces), saved["discriminant"]
     discriminant = smooth and Discriminant(smooth["centres"], smooth["whiteners"], smooth["offsets"])
-    border = Border(discriminant, saved["n_voters"], saved["exceptions"])
+    border = Border(
+        discriminant, saved["n_voters"], saved["exceptions"], np.inf if saved["reach"] is None else saved["reach"]
+    )
     rule = Rule(space, _checked(saved["labels"], space.n_rows), border, tuple(Edit(*one) for one in saved["edits"]))
     overview = _space(saved["overview"], spaces)
     return ClusterModel(encoder, projection, rule, saved["label_map"], overview, tuple(saved["names"]))
@@ -240,7 +255,7 @@ def _save_described(exploration: Exploration) -> Document:
     """The searched rows, in the columns that explanations speak of. Copies of them cost nothing to add."""
     table, described = exploration.table, exploration.described()
     names = {column.name for explanation in exploration.explanations() for column in explanation.columns}
-    shown = described.part(described.rows if table.positions.min() >= 0 else table.rows, names)
+    shown = described.part(described.rows if table.is_all_searched else table.rows, names)
     return _save_schema(shown.schema) | {"n_used": shown.n_used, "values": shown.values, "rows": shown.rows}
 
 
@@ -277,7 +292,9 @@ def _save(exploration: Exploration) -> Document:
             "searched_rows": table.rows,
             "positions": table.positions,
             "notes": table.notes,
+            "far_cells": table.far_cells,
             "left_out": list(table.left_out.items()),
+            "unused": list(table.unused.items()),
         },
         "described": _save_described(exploration),
         "pool": _save_pool(exploration.pool),
@@ -297,7 +314,9 @@ def _exploration(saved: Document) -> Exploration:
         rows=table["searched_rows"],
         positions=table["positions"],
         notes=tuple(table["notes"]),
+        far_cells=table["far_cells"],
         left_out=dict(table["left_out"]),
+        unused=dict(table["unused"]),
     )
     described = Described(_schema(shown), shown["n_used"], shown["values"], shown["rows"])
     variables, partitions, explanations = {one.name: one for one in described.schema.variables}, [], []

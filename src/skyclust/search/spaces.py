@@ -69,7 +69,7 @@ def _centred(sample: Sample, projection: Projection, spread: Floats | float) -> 
         blocks = sample.blocks[projection.features]
         spread = np.sqrt(np.bincount(blocks, np.square(spread)))[blocks]
     weights = np.where(sample.is_level[projection.features], 1.0, ratio(1.0, spread))
-    return replace(projection, centre=centre, weights=weights)
+    return replace(projection, centre=centre, weights=weights * sample.emphasis[projection.features])
 
 
 def as_given(sample: Sample, unit_length: bool = False) -> Projection:

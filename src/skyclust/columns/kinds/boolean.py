@@ -9,9 +9,9 @@ import numpy as np
 from skyclust.base.arrays import Floats
 from skyclust.columns.codes import Codes
 from skyclust.columns.kind import Column, Condition, Declined, Inspection, Reader, Summary, sql_is_among, sql_name
-from skyclust.columns.kinds.category import Category, Choice
+from skyclust.columns.kinds.category import Category, Choice, count_of_region_na
 from skyclust.columns.measures import is_no_answer
-from skyclust.io.cells import each_distinct, is_blank, level_key, looks_numeric, number_as_text, parse_number
+from skyclust.io.cells import each_distinct, is_blank, level_key, number_as_text, parse_number
 
 _TRUTH = dict.fromkeys(["true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui"], 1.0)
 _TRUTH |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non"], 0.0)
@@ -88,7 +88,7 @@ class Pair(Category):
 
     @classmethod
     def recognises(cls, seen: Inspection) -> bool:
-        return len(seen.levels) == 2
+        return len(seen.spread) < 10 and len(seen.levels) == 2 and not count_of_region_na(seen)
 
     @property
     def n_levels(self) -> int:
@@ -109,7 +109,12 @@ class Tick(Flag):
             # Forms number their options from 1.
             if seen.literal or len(seen.few_numbers) != 1 or min(seen.few_numbers) not in range(1, 31):
                 return False
-        elif len(seen.levels) != 1 or len(max(seen.spread, key=len)) > 100:
+        elif (
+            len(seen.spread) > 5
+            or len(seen.levels) != 1
+            or count_of_region_na(seen)
+            or len(max(seen.spread, key=len)) > 100
+        ):
             return False
         cells = seen.reader.texts(seen.name)
         n_blank = int(each_distinct(is_blank, cells).sum())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import compress
 from typing import Any, Self
@@ -13,7 +13,9 @@ from skyclust.base.arrays import Floats
 from skyclust.base.errors import InputError
 from skyclust.columns.kind import MOSTLY, Inspection, Reader
 from skyclust.columns.kinds.number import Quantity
+from skyclust.columns.measures import is_no_answer
 from skyclust.io.cells import each_distinct
+from skyclust.io.table import as_text
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _PART = rf"(\d{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]*)(?:st|nd|rd|th)?"
@@ -23,7 +25,11 @@ _DATE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _ISO = re.compile(r"[1-9]\d{3}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?(?:(?<=:\d\d|\d{3})Z)?", re.ASCII)
+_COMPACT = re.compile(r"(1[89]\d\d|20\d\d|9999)(\d\d)(\d\d)(?:\.0)?", re.ASCII)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Databases and spreadsheets write these for "never", and a year from 2999 on for "no end".
+_NEVER = np.array(["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01"], "datetime64[D]").astype(float)
+_NO_END, _LAST_DAY = np.array(["2999-01-01", "9999-12-31"], "datetime64[D]").astype(float).tolist()
 
 
 def parse_date(cell: str, order: str | None) -> float:
@@ -95,33 +101,78 @@ def parse_dates(cells: Sequence[str], order: str | None) -> Floats:
 class Date(Quantity):
     order: str | None = None
     """Whether the searched table had the day or the month first."""
+    real: tuple[float, float] = (-1e6, 1e7)
+    """Before the first of these days a date may mean "never", and from the second on it means "no end"."""
 
     role, holds, precedence, is_clumped = "date", "dates", 30, True
     grades = ("early", "middle", "late")
 
     @classmethod
     def recognises(cls, seen: Inspection) -> bool:
-        return seen.share(is_date) >= MOSTLY
+        return seen.share(is_date) >= MOSTLY * (1 - seen.share(is_no_answer)) > 0
 
     @classmethod
     def fit(cls, seen: Inspection) -> tuple[Self, Floats]:
         column = cls(seen.name, seen.reader.table.date_order or date_order(seen.name, seen.reader.texts(seen.name)))
-        return column, column.read(seen.reader)
+        days = column.read(seen.reader)
+        first = np.min(days, initial=_NO_END, where=(days < _NO_END) & ~np.isin(days, _NEVER))
+        column = replace(column, real=(float(first) - 3650, _NO_END))
+        return column, column._without_codes(days)
+
+    def _without_codes(self, days: Floats) -> Floats:
+        return np.where((days >= self.real[1]) | ((days < self.real[0]) & np.isin(days, _NEVER)), np.nan, days)
+
+    def _texts(self, reader: Reader) -> Sequence[str]:
+        return reader.texts(self.name)
 
     def read(self, reader: Reader) -> Floats:
-        cells = reader.texts(self.name)
-        return parse_dates(cells, reader.table.date_order or date_order(self.name, cells, self.order))
+        cells = self._texts(reader)
+        return self._without_codes(
+            parse_dates(cells, reader.table.date_order or date_order(self.name, cells, self.order))
+        )
+
+    def has_meaning(self, cell: str) -> bool:
+        return is_no_answer(cell) or is_date(cell) or cell.startswith(("0000-00", "99999999")) or cell == "0"
 
     def decimals(self, spread: float) -> int:
         return 0 if spread > 2 else super().decimals(spread)
 
     def text(self, value: float) -> str:
-        moment = _EPOCH + timedelta(seconds=round(value * 86_400))
+        moment = _EPOCH + timedelta(seconds=round(min(value, _LAST_DAY) * 86_400))
         return moment.replace(tzinfo=None).isoformat(sep=" ").removesuffix(" 00:00:00")
 
     def settings(self) -> dict[str, Any]:
-        return {"order": self.order}
+        return {"order": self.order, "real": self.real}
 
     @classmethod
     def from_settings(cls, name: str, settings: dict[str, Any]) -> Self:
-        return cls(name, settings["order"])
+        return cls(name, settings["order"], tuple(settings["real"]))
+
+
+def _with_dashes(cell: str) -> str:
+    return "-".join(found.groups()) if (found := _COMPACT.fullmatch(cell.strip())) else cell
+
+
+@dataclass(frozen=True)
+class CompactDate(Date):
+    """Written as 19970105."""
+
+    kind, role, precedence = "compact_date", "date", 14
+
+    @classmethod
+    def recognises(cls, seen: Inspection) -> bool:
+        cells = seen.reader.cells(seen.name)
+        if seen.literal or not seen.is_all_numbers or not any(map(_COMPACT.fullmatch, as_text(cells[:20]))):
+            return False
+        distinct = as_text(np.unique(cells)) if isinstance(cells, np.ndarray) else list(seen.spread)
+        return all(cell in ("", "0", "99999999") or is_date(_with_dashes(cell)) for cell in distinct)
+
+    def _texts(self, reader: Reader) -> Sequence[str]:
+        cells = reader.texts(self.name)
+        return list(map({cell: _with_dashes(cell) for cell in set(cells)}.__getitem__, cells))
+
+    def has_meaning(self, cell: str) -> bool:
+        return super().has_meaning(_with_dashes(cell))
+
+    def plain(self, value: float) -> float:
+        return float(self.text(np.floor(value)).replace("-", ""))

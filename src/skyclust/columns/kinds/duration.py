@@ -1,13 +1,13 @@
 """Lengths of time, in seconds."""
 
-from skyclust.base.errors import InputError
 import re
 from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints
+from skyclust.base.arrays import Floats
+from skyclust.base.errors import InputError
 from skyclust.columns.kind import MOSTLY, Condition, Inspection, Reader, words_in
 from skyclust.columns.kinds.number import Quantity
 from skyclust.io.cells import each_distinct, parse_number
@@ -39,7 +39,7 @@ class Duration(Quantity):
 
     @classmethod
     def recognises(cls, seen: Inspection) -> bool:
-        if seen.name in seen.reader.table.durations or seen.share(_parts) < MOSTLY:
+        if seen.name in seen.reader.table.durations or seen.is_all_numbers or seen.share(_parts) < MOSTLY:
             return seen.name in seen.reader.table.durations
 
         def is_no_clock_or_number(cell: str) -> bool:

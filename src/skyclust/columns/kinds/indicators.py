@@ -1,9 +1,8 @@
 """Columns of 0 and 1 that together spell out one category, as one-hot encoders write them."""
 
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -25,15 +24,24 @@ def _spell_a_category(flags: Bools, must_be_full: bool) -> bool:
     """No row has two. If some have none, as when the first level was dropped, chance must not explain that."""
     per_row, shares = flags.sum(axis=1), flags.mean(axis=0)
     overlaps_by_chance = len(flags) * (shares.sum() ** 2 - shares @ shares) / 2
-    return flags.shape[1] > 1 and per_row.max() == 1 and (per_row.min() == 1 or not must_be_full) and overlaps_by_chance >= 5
+    return (
+        flags.shape[1] > 1
+        and per_row.max() == 1
+        and (per_row.min() == 1 or not must_be_full)
+        and overlaps_by_chance >= 5
+    )
+
+
+def _starts(name: str) -> list[str]:
+    return [name[: found.end()] for found in _BREAK.finditer(name)]
 
 
 def _groups(flags: dict[str, Bools]) -> Iterator[list[str]]:
     """First those with a common start to their names, then any that cover every row."""
     by_start, left = defaultdict(list), set(flags)
     for name in sorted(flags):
-        for found in _BREAK.finditer(name):
-            by_start[name[: found.end()]].append(name)
+        for start in _starts(name):
+            by_start[start].append(name)
     for start in sorted(by_start, key=len):
         names = by_start[start]
         if left.issuperset(names) and _spell_a_category(np.column_stack([flags[name] for name in names]), False):
@@ -73,13 +81,16 @@ class Indicators(Column):
     levels: tuple[str, ...] = ()
 
     kind, role, holds = "indicators", "category", "the levels of one category"
+    is_open = True
 
     @classmethod
     def combine(cls, fitted: list[Fitted], fixed: set[str]) -> list[Fitted]:
         values = {one.name: own for one, own in fitted if type(one) is Boolean and one.name not in fixed}
         taken, combined = {column.name for column, _ in fitted}, list[Fitted]()
         for flags in _groups({name: own == 1 for name, own in values.items()}):
-            start = re.sub(r"[^_=:. ]*$", "", os.path.commonprefix(flags))
+            start = max(
+                (start for start in _starts(flags[0]) if all(flag.startswith(start) for flag in flags)), default=""
+            )
             title = start.rstrip("_=:. ") or " / ".join(flags[:3])
             levels = [flag.removeprefix(start) for flag in flags]
             read = np.column_stack([values[flag] for flag in flags])

@@ -13,11 +13,12 @@ from skyclust.base.phrases import quoted
 from skyclust.columns.kind import Condition, Inspection, Reader, Summary, sql_is_among
 from skyclust.columns.kinds.category import MOST_LEVELS, level_summaries
 from skyclust.columns.kinds.number import Quantity
-from skyclust.columns.measures import factor, is_no_answer, measure_in
+from skyclust.columns.measures import factor, is_multiplier, is_no_answer, measure_in
 from skyclust.io.cells import each_distinct, level_key, looks_numeric, parse_number
 
 _LADDERS = {
-    "frequency": "never, almost never|very rarely|hardly ever, rarely|seldom, occasionally, sometimes|some of the time, "
+    "frequency": "never, almost never|very rarely|hardly ever, rarely|seldom, occasionally, "
+    "sometimes|some of the time, "
     "about half the time|half the time, often|frequently|regularly, very often|very frequently, "
     "usually|most of the time|mostly, almost always|nearly always, always|all the time|all of the time",
     "amount": "not at all|none|nothing, very little, a little|slightly|a little bit|not much|few, some|somewhat, "
@@ -32,7 +33,8 @@ _LADDERS = {
     "above average, good, very good|great, excellent, outstanding",
     "severity": "none|normal|absent, minimal, mild|slight, moderate, moderately severe, severe, very severe|profound",
     "length": "very short, short, medium, long, very long",
-    "enough": "far too little, too little|too low|too few, about right|just right, too much|too high|too many, far too much",
+    "enough": "far too little, too little|too low|too few, about right|just right, "
+    "too much|too high|too many, far too much",
     "change": "much worse|much less, worse|somewhat worse|less, same|about the same|no change, "
     "better|somewhat better|more, much better|much more",
     "skill": "novice, beginner|basic, intermediate, advanced, expert",
@@ -70,19 +72,20 @@ def _attitude(key: str) -> tuple[str, float] | None:
     """What is asked about, and how strongly the answer is for it."""
     if _NEUTRAL.fullmatch(key):
         return "", 0.0
-    if (found := _ATTITUDE.fullmatch(key)) is None:
+    if (found := _ATTITUDE.fullmatch(re.sub(r"^not (\w+) at all$", r"not at all \1", key))) is None:
         return None
     qualifier, word = found[1] or found[3] or "", found[2]
     stem = _OPPOSITES.get(word) or re.sub(r"^(?:dis|un|in(?=effect|secur|adequ|frequ))", "", word)
     return stem, _DENIALS.get(qualifier) or _STRENGTHS[qualifier] * (1 if stem == word else -1)
 
 
-def _range(key: str) -> float | None:
+def _range(key: str, converted: bool = False) -> float | None:
     measure = measure_in("0" if key in ("none", "never") else key)
     if measure is None:
         return None
     value = measure.value(parse_number(measure.low, "."), parse_number(measure.high, "."), ".")
-    return value * next((own for main in ("s", "g", "m") if (own := factor(measure.unit, main)) == own), 1.0)
+    value *= factor(measure.unit, "") if is_multiplier(measure.unit) and not converted else 1.0
+    return value * next((own for main in "sgm" if converted and (own := factor(measure.unit, main)) == own), 1.0)
 
 
 def _rate(key: str) -> float | None:
@@ -101,12 +104,12 @@ def _numbered(key: str) -> float | None:
 
 _SCALES: dict[str, Scale] = {name: steps.get for name, steps in _STEPS.items()}
 _SCALES |= {"attitude": lambda key: (found := _attitude(key)) and found[1], "rate": _rate}
-_SCALES |= {"range": _range, "numbered": _numbered}
+_SCALES |= {"range": _range, "range in units": lambda key: _range(key, True), "numbered": _numbered}
 
 
 def _score(scale: str, cell: str) -> float:
     key = level_key(cell)
-    if scale not in ("range", "numbered"):
+    if not scale.startswith(("range", "numbered")):
         key = re.sub(r"^\(?\d{1,2} ?[-.:=)]? ?(?=[a-z])", "", key) if scale != "rate" else key
         key = key if scale == "rate" else " ".join(re.sub(r"[_-]", " ", key).split())
     score = _SCALES[scale](key) if scale else None
@@ -120,10 +123,14 @@ def _scale_of(answers: Sequence[str], insist: bool) -> str | None:
         if np.isnan(scores).any() or len(set(scores)) < len(scores):
             continue
         stems = {found[0] for key in keys if (found := _attitude(re.sub(r"^[\W\d]+|_", " ", key).strip()))}
-        is_ranged = any((measure := measure_in(key)) and not measure.is_exact for key in keys)
+        measures = list(filter(None, map(measure_in, keys)))
+        is_ranged = insist or (not all(one.is_exact for one in measures) and 2 * n_plain <= len(keys))
         # Numbers before words may be mere codes, and a few bounds among many numbers are a number.
         conditions = {"attitude": len(stems - {""}) == 1, "numbered": insist or 0 < n_plain < len(keys)}
-        if (conditions | {"range": insist or (is_ranged and 2 * n_plain <= len(keys))}).get(scale, True):
+        conditions["range"] = (
+            is_ranged and len({one.unit for one in measures if not is_multiplier(one.unit)} - {""}) < 2
+        )
+        if (conditions | {"range in units": is_ranged}).get(scale, True):
             return scale
     return None
 
@@ -175,7 +182,9 @@ class Ordinal(Quantity):
         return self.levels[int(np.clip(round(value), 0, len(self.levels) - 1))]
 
     def summaries(self, groups: Sequence[Floats], mean: float, spread: float) -> list[Summary]:
-        pairs = zip(super().summaries(groups, mean, spread), level_summaries(self, len(self.levels), groups), strict=True)
+        pairs = zip(
+            super().summaries(groups, mean, spread), level_summaries(self, len(self.levels), groups), strict=True
+        )
         return [replace(ordered, shares=counted.shares) for ordered, counted in pairs]
 
     def conditions(self, values: Floats, labels: Ints) -> list[Condition]:

@@ -29,15 +29,6 @@ class Longitude(Latitude):
     kind, role, holds, grades = "longitude", "longitude", "longitudes", ("western", "middle", "eastern")
 
 
-def _ends(fitted: Fitted, kind: type[Number], name: re.Pattern[str], low: float, high: float) -> dict[str, list[Fitted]]:
-    """The fitted column, if it may be this half of a place, under the rest of its name."""
-    column, values = fitted
-    is_in_range = type(column) in (Number, kind) and low <= np.nanmin(values) and np.nanmax(values) <= high
-    if type(column) is kind and not is_in_range:
-        raise InputError(f"Column {column.name!r} is no {kind.role}: it has values outside {low:g} to {high:g}.")
-    return {name.sub("", words_in(column.name)): [fitted]} if is_in_range else {}
-
-
 @dataclass(frozen=True)
 class Place(Column):
     longitude: str = ""
@@ -52,12 +43,16 @@ class Place(Column):
             found: dict[str, Fitted] = {}
             for column, values in fitted:
                 is_given = type(column) is kind
-                if is_given or (type(column) is Number and column.name not in fixed and name.search(words_in(column.name))):
+                if is_given or (
+                    type(column) is Number and column.name not in fixed and name.search(words_in(column.name))
+                ):
                     if limits[0] <= np.nanmin(values) and np.nanmax(values) <= limits[1]:
                         rest = name.sub("", words_in(column.name)) if name.search(words_in(column.name)) else ""
                         found[rest + "+" * (rest in found)] = column, values
                     elif is_given:
-                        raise InputError(f"{column.name!r} is no {kind.role}: it is not within {limits[0]} to {limits[1]}.")
+                        raise InputError(
+                            f"{column.name!r} is no {kind.role}: it is not within {limits[0]} to {limits[1]}."
+                        )
             return found
 
         latitudes, longitudes = halves(Latitude, _LATITUDE, (-90, 90)), halves(Longitude, _LONGITUDE, (-180, 360))

@@ -10,9 +10,19 @@ from typing import Any, Self
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats
-from skyclust.columns.kind import Column, Condition, Declined, Inspection, Reader, Summary, Variable, sql_name, sql_value
+from skyclust.columns.kind import (
+    Column,
+    Condition,
+    Declined,
+    Inspection,
+    Reader,
+    Summary,
+    Variable,
+    sql_name,
+    sql_value,
+)
 from skyclust.columns.kinds.boolean import Flag
-from skyclust.io.cells import each_distinct, level_key, looks_numeric
+from skyclust.io.cells import each_distinct, level_key
 
 _SEPARATORS = ";|\n,"
 # Forms offer no more, and each is a dimension.
@@ -64,8 +74,8 @@ class Tags(Column):
 
     @classmethod
     def recognises(cls, seen: Inspection) -> bool:
-        separator = _separator(seen.spread)
-        if seen.share(lambda cell: separator in cell) < 0.05 or seen.is_all_numbers:
+        separator = "" if seen.is_all_numbers else _separator(seen.spread)
+        if not separator or seen.share(lambda cell: separator in cell) < 0.05:
             return False
         lists = [_options_in(cell, separator) for cell in seen.spread]
         uses = sorted(Counter(key for options in lists for key in options).values(), reverse=True)

@@ -47,7 +47,9 @@ class Time(Quantity):
             return False
         known = (hours := seen.reader.numbers(seen.name))[~np.isnan(hours)]
         # A count of hours that stays under 13 is as well read on a line.
-        return len(known) > 0 and known.min() >= 0 and 12 < known.max() <= 24 and (seen.name != "HR" or known.max() == 23)
+        return (
+            len(known) > 0 and known.min() >= 0 and 12 < known.max() <= 24 and (seen.name != "HR" or known.max() == 23)
+        )
 
     @classmethod
     def fit(cls, seen: Inspection) -> tuple[Self, Floats]:
@@ -81,7 +83,9 @@ class Time(Quantity):
             if summary.mean is not None and summary.quartiles is not None:
                 own, overall = (np.nanmean(np.cos(_TURN * (times - summary.mean))) for times in (values, groups[0]))
                 quartiles = tuple(hour % 24 for hour in summary.quartiles)
-                summary = replace(summary, contrast=2 * float(own - overall), mean=summary.mean % 24, quartiles=quartiles)
+                summary = replace(
+                    summary, contrast=2 * float(own - overall), mean=summary.mean % 24, quartiles=quartiles
+                )
             summaries.append(summary)
         return summaries
 
