@@ -29,7 +29,8 @@ def test_a_split_undoes_a_merge_and_other_names_follow_their_rows(five):
     for edited in (merged, again):
         assert (names_of_rows(edited) == names_of_rows(named))[found.labels < 3].all()
         assert (edited.predict(X, names=True) == names_of_rows(edited)).all()
-    assert merged.predict_details(X).confidence.min() > 0.95
+    before, after = (one.predict_details(X).confidence for one in (found, merged))
+    assert (after >= before - 1e-12).all() and after.mean() > 0.99
 
 
 @pytest.mark.parametrize("seed", range(3))

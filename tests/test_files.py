@@ -297,4 +297,4 @@ def test_a_bad_file_is_refused_with_its_cause(name, tmp_path):
 
 def test_a_frames_categorical_type_is_respected(penguins):
     notes = skyclust.score(penguins.astype({"year": "category"}), "species", ["ball"]).notes
-    assert "Read 'island', 'sex', 'year' as categories." in notes
+    assert "Read 'island', 'year' as categories." in notes

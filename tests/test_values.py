@@ -285,14 +285,16 @@ def test_moving_a_value_further_out_never_moves_its_row_to_the_other_side(seed):
     ]
     assert by_spend
     for one in by_spend:
-        means = np.array([spend[one.labels == number].mean() for number in range(one.n_clusters)])
         for sign, own in ((1, 2), (-1, 0)) if "x1" in one.columns else ():
             rows = X[own == TRUTH][:20].repeat(len(steps), axis=0)
             rows[:, 0] = 550 + sign * np.tile(steps - 550, 20)
-            assert set(one.predict(rows)) == {(sign * means).argmax()}
+            assert set(one.predict(rows)) == {one.labels[(sign * spend).argmax()]}
             others = X[own != TRUTH].copy()
             others[:, 0] = sign * 9000
-            assert set(one.predict(others)) == {(sign * means).argmax()} and one.predict_details(others).unusual.all()
+            assert (
+                set(one.predict(others)) == {one.labels[(sign * spend).argmax()]}
+                and one.predict_details(others).unusual.all()
+            )
 
 
 def test_searched_rows_with_far_values_keep_their_side():
