@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 import xlwt
+from odf import opendocument, table
 
 import skyclust
 from tests.files import cells_of, points_of
@@ -175,8 +176,8 @@ def test_every_format_gives_the_clean_values_whatever_its_name(ending, expected,
 
 
 def test_arrays_and_frames_give_the_clean_values(expected, tmp_path):
-    for table in (pl.from_pandas(CLEAN).lazy(), pa.table(CLEAN)):
-        np.testing.assert_array_equal(points_of(table, 40), expected)
+    for frame in (pl.from_pandas(CLEAN).lazy(), pa.table(CLEAN)):
+        np.testing.assert_array_equal(points_of(frame, 40), expected)
     np.save(tmp_path / "table.npy", expected)
     np.testing.assert_array_equal(values_of(tmp_path / "table.npy"), points_of(expected, 40))
 
@@ -240,6 +241,24 @@ def far_cell(path, place="XFD1048576"):
     book.save(path)
 
 
+def far_xls_cell(path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    sheet.write(0, 0, "a"), sheet.write(65_535, 255, 1)
+    book.save(path)
+
+
+def far_ods_cell(path):
+    book, sheet = opendocument.OpenDocumentSpreadsheet(), table.Table(name="Data")
+    for n_rows, n_columns, value in ((1, 1, 1), (10**6, 1, None), (1, 48, 2)):
+        sheet.addElement(row := table.TableRow(numberrowsrepeated=n_rows))
+        row.addElement(
+            table.TableCell(numbercolumnsrepeated=n_columns, **{"valuetype": "float", "value": value} if value else {})
+        )
+    book.spreadsheet.addElement(sheet)
+    book.save(path)
+
+
 def swollen_workbook(path):
     with zipfile.ZipFile(path, "w") as book:
         book.writestr("xl/workbook.xml", "x")
@@ -273,6 +292,9 @@ REFUSED = {
     ),
     "bomb.csv.gz": (lambda path: path.write_bytes(gzip.compress(b"0,0\n" * 2**20) * 300), "times its size"),
     "far.xlsx": (far_cell, "stray cells"),
+    "far.xls": (far_xls_cell, "limit.*stray cells"),
+    "far.ods": (far_ods_cell, "limit.*stray cells"),
+    "cell.jsonl": (lambda path: path.write_text(json.dumps({"a": "x" * 11_000_000})), "cell on line 1 is longer"),
     "stray.xlsx": (lambda path: far_cell(path, "AV1000000"), "1,000,000 rows and 48 columns.*limit"),
     "gaps.csv": (lambda path: path.write_text("a," * 9999 + "a\n" + "1,2\n" * 10**5), "limit is 50 gaps"),
     "keys.jsonl": (

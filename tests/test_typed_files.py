@@ -11,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pyreadstat
 import pytest
+import xlwt
 from odf import opendocument, table
 from pyarrow import parquet
 
@@ -160,6 +161,19 @@ def test_an_ods_sheet_gives_its_percentages_and_merged_cells(tmp_path):
     book.spreadsheet.addElement(sheet)
     book.save(tmp_path / "t.ods")
     assert cells_of(tmp_path / "t.ods")[1] == [["North", "30%", "30%"], ["North", "50%", "50%"]]
+
+
+def test_an_xls_sheet_gives_its_percentages_and_merged_cells(tmp_path):
+    book = xlwt.Workbook()
+    sheet, hidden = book.add_sheet("Rates"), book.add_sheet("Lookup")
+    hidden.visibility = 1
+    for row in range(9):
+        hidden.write(row, 0, row)
+    sheet.write_merge(0, 1, 0, 0, "North")
+    for row, rate in enumerate([0.3, 0.5]):
+        sheet.write(row, 1, rate, xlwt.easyxf(num_format_str="0.00%"))
+    book.save(tmp_path / "t.xls")
+    assert cells_of(tmp_path / "t.xls")[1] == [["North", "30%"], ["North", "50%"]]
 
 
 def test_labels_belong_to_the_rows_of_a_shuffled_dask_frame():

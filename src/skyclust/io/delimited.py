@@ -19,7 +19,7 @@ from skyclust.io.grid import COMMA, SPACE, Grid
 from skyclust.io.layout import ROWS_INSPECTED, Body, usual_count
 from skyclust.io.numbers import NumberReader
 from skyclust.io.splitting import Dialect, split
-from skyclust.io.streams import Stream, check_line
+from skyclust.io.streams import Stream, check_cells, check_line
 from skyclust.io.table import MAX_CELL_CHARACTERS, Table, check_columns
 
 _FIRST_CHUNK, _LATER_CHUNKS = 2**20, 2**23
@@ -116,10 +116,7 @@ def _check_lengths(grid: Grid) -> None:
         check_columns(int(grid.counts[row]))
         cells = grid.row(row)
         check_line(",".join(cells).encode())
-        if max(map(len, cells)) > MAX_CELL_CHARACTERS:
-            raise InputError(
-                f"A cell on line {grid.lines[row]:,} is longer than the limit of {MAX_CELL_CHARACTERS:,} characters."
-            )
+        check_cells(cells, grid.lines[row])
 
 
 def _grids(blocks: Iterator[tuple[bytes, bool]], dialect: Dialect, lines: int) -> Iterator[tuple[Grid, bool]]:

@@ -78,7 +78,8 @@ class Body:
         elif header is None:
             self._notes.append("The first row holds data, so the columns are named x1, x2, ... If not, use --header 1.")
         self._given_names, self._first = found.names, grid.take(slice(start, None))
-        self._header = None if found.names is None else rows[found.first]
+        # Names that could be data are not looked for further down.
+        self._header = rows[found.first] if found.names and self._shape.words(rows[found.first]) else None
         self._width = 0
 
     def first_table(self, is_last: bool) -> Table:
@@ -142,10 +143,10 @@ class Body:
 
     def _interruptions(self, grid: Grid, is_row: Bools) -> list[int]:
         """Files that were joined end to end repeat their header."""
-        leading = grid.text[grid.starts[np.minimum(grid.firsts, len(grid.starts) - 2)]] if is_row.any() else 0
-        is_odd = (grid.counts != self._shape.width) & np.isin(leading, list(b"#-=_+"))
-        found = [row for row in np.flatnonzero(is_odd & is_row).tolist() if self._is_aside(grid.row(row))]
-        if self._header is not None and self._shape.words(self._header):
+        odd = np.flatnonzero(is_row & (grid.counts != self._shape.width))
+        marked = odd[np.isin(grid.text[grid.starts[grid.firsts[odd]]], list(b"#-=_+"))]
+        found = [row for row in marked.tolist() if self._is_aside(grid.row(row))]
+        if self._header is not None:
             text = np.frombuffer(("\0".join(self._header) + "\0").encode(), np.uint8)
             alike = np.flatnonzero(is_row & (grid.sizes() == len(text)))
             for place in range(min(len(text), 16)):

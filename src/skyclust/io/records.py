@@ -15,8 +15,17 @@ from skyclust.base.phrases import quoted
 from skyclust.io.arrow import arrow_column
 from skyclust.io.grid import LF, Grid
 from skyclust.io.layout import Body
-from skyclust.io.streams import Stream, check_line
-from skyclust.io.table import MAX_JSON_BYTES, Cells, Table, check_columns, check_filled, check_limit, distinct_names
+from skyclust.io.streams import Stream, check_cells, check_line
+from skyclust.io.table import (
+    MAX_CELL_CHARACTERS,
+    MAX_JSON_BYTES,
+    Cells,
+    Table,
+    check_columns,
+    check_filled,
+    check_limit,
+    distinct_names,
+)
 from skyclust.io.values import text_of
 
 _FIRST_CHUNK, _LATER_CHUNKS = 2**20, 2**24
@@ -72,6 +81,7 @@ def _from_lines(name: str, text: bytes, lines_before: int, verbatim: bool) -> Ta
                 raise InputError(f"Line {number} of {name!r} is not JSON: {error}.") from error
             if not isinstance(records[-1], dict):
                 raise InputError(f"Line {number} of {name!r} is not a JSON object of column names and values.")
+            check_cells(records[-1].values() if len(line) > MAX_CELL_CHARACTERS else (), number)
             lines.append(number)
     return replace(_from_records(records, verbatim), lines=np.array(lines, np.int64))
 

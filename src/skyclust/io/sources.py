@@ -70,7 +70,9 @@ def _reading(name: str, kind: str | None = None) -> Iterator[None]:
     except InputError:
         raise
     except MemoryError as error:
-        raise InputError(f"There is not enough memory to read {name!r}. CSV and Parquet need the least.") from error
+        raise InputError(
+            f"There is not enough memory to read {name!r}. Close other programs, or pass a part of it."
+        ) from error
     except OSError as error:
         raise InputError(f"Cannot read {name!r}: {error.strerror or error}.") from error
     except BaseException as error:

@@ -12,14 +12,14 @@ import sys
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from skyclust.base.errors import InputError
 from skyclust.base.phrases import quoted
-from skyclust.io.table import MAX_LINE_CHARACTERS, MAX_PACKING_RATIO
+from skyclust.io.table import MAX_CELL_CHARACTERS, MAX_LINE_CHARACTERS, MAX_PACKING_RATIO
 
 _SIGNATURES = {
     "gzip": rb"\x1f\x8b",
@@ -210,6 +210,11 @@ class Stream:
                 check_line(text)
             text += following
         yield text if text.endswith((b"\n", b"\r")) else text + b"\n", True
+
+
+def check_cells(cells: Iterable[object], line: int) -> None:
+    if any(isinstance(cell, str) and len(cell) > MAX_CELL_CHARACTERS for cell in cells):
+        raise InputError(f"A cell on line {line:,} is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.")
 
 
 def check_line(line: bytes) -> None:

@@ -1,6 +1,7 @@
-"""Workbooks: xlsx, xls and ods. Calamine reads their values, and their XML tells what it leaves out."""
+"""Workbooks: xlsx, xls and ods. Calamine reads their values, after a survey of what it leaves out."""
 
 import datetime as dt
+import io
 import posixpath
 import re
 import zipfile
@@ -15,7 +16,7 @@ from skyclust.base.errors import InputError, check_choice
 from skyclust.io.cells import number_as_text
 from skyclust.io.grid import Grid
 from skyclust.io.layout import Body
-from skyclust.io.table import MAX_SHEET_CELLS, MAX_SPARSE_CELLS, MAX_WORKBOOK_BYTES, Table, check_filled, check_limit
+from skyclust.io.table import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES, Table, check_filled, check_limit
 from skyclust.io.values import text_of
 
 Place = tuple[int, int]
@@ -57,12 +58,16 @@ def _column_number(letters: bytes) -> int:
     return sum((code - 64) * 26**power for power, code in enumerate(letters[::-1]))
 
 
+def _is_percentage(number_format: str) -> bool:
+    return "%" in _LITERALS.sub("", number_format)
+
+
 def _percent_styles(book: zipfile.ZipFile) -> set[bytes]:
     if "xl/styles.xml" not in book.namelist():
         return set()
     styles = ElementTree.fromstring(book.read("xl/styles.xml"))
     codes = {own.get("numFmtId"): own.get("formatCode", "") for own in styles.iterfind("{*}numFmts/{*}numFmt")}
-    formats = _BUILT_IN_PERCENTAGES | {number for number, code in codes.items() if "%" in _LITERALS.sub("", code)}
+    formats = _BUILT_IN_PERCENTAGES | {number for number, code in codes.items() if _is_percentage(code)}
     cell_styles = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
     return {b"%d" % number for number, style in cell_styles if style.get("numFmtId") in formats}
 
@@ -119,16 +124,38 @@ def _survey_ods(book: zipfile.ZipFile) -> Iterator[tuple[str, _Survey]]:
                 element.clear()
 
 
-def _surveys(path: str) -> tuple[dict[str, _Survey], bool]:
-    """Also whether Calamine knows the merged cells. An xls file has no XML."""
+def _survey_xls(path: str) -> Iterator[tuple[str, _Survey]]:
+    import xlrd
+
+    try:
+        book = xlrd.open_workbook(path, io.StringIO(), use_mmap=False, formatting_info=True, ragged_rows=True)
+    # On a damaged file xlrd raises whatever its parsing runs into.
+    except Exception as error:
+        raise ValueError(f"it is damaged, has a password, or is another kind of Office file ({error})") from error
+    formats = {key for key, own in book.format_map.items() if _is_percentage(own.format_str or "")}
+    styles = {style.xf_index for style in book.xf_list if style.format_key in formats}
+    for sheet in book.sheets():
+        survey = _Survey()
+        for row in range(sheet.nrows):
+            for column, kind in enumerate(sheet.row_types(row)):
+                if kind not in (xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_BLANK):
+                    survey.height, survey.width = row + 1, max(survey.width, column + 1)
+                    survey.n_filled += 1
+                    if styles and sheet.cell_xf_index(row, column) in styles:
+                        survey.percentages.append((row, column))
+        yield sheet.name, survey
+
+
+def _surveys(path: str) -> tuple[dict[str, _Survey], str]:
+    """Also the kind of workbook."""
     with open(path, "rb") as file:
         if file.read(2) != b"PK":
-            return {}, True
+            return dict(_survey_xls(path)), "xls"
     with zipfile.ZipFile(path) as book:
         check_limit("unpacked bytes", sum(member.file_size for member in book.infolist()), MAX_WORKBOOK_BYTES)
         if "content.xml" in book.namelist():
-            return dict(_survey_ods(book)), False
-        return dict(_survey_xlsx(book)), True
+            return dict(_survey_ods(book)), "ods"
+        return dict(_survey_xlsx(book)), "xlsx"
 
 
 def _text(cell: object) -> str:
@@ -159,7 +186,10 @@ def _grid(sheet: Any, survey: _Survey, skip: int) -> Grid:
 def read_workbook(path: str, sheet: str | None, header: int | None, skip: int | None) -> Iterator[Table]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    surveys, has_merges = _surveys(path)
+    surveys, kind = _surveys(path)
+    # Only in xlsx does Calamine wait until a sheet is asked for.
+    for name, survey in surveys.items() if kind != "xlsx" else ():
+        survey.check(name)
     # Given a path, Calamine would go by its ending.
     with open(path, "rb") as file, CalamineWorkbook.from_filelike(file) as book:
         sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
@@ -168,21 +198,11 @@ def read_workbook(path: str, sheet: str | None, header: int | None, skip: int | 
             check_choice("sheet", sheet, book.sheet_names)
         elif not shown:
             raise InputError("The workbook shows no sheet. Name a hidden one with --sheet.")
-
-        def n_cells(name: str) -> int:
-            if name in surveys:
-                return surveys[name].n_filled
-            loaded = book.get_sheet_by_name(name, load_merged_cells=False)
-            return loaded.height * loaded.width
-
-        name = sheet if sheet is not None else max(shown, key=n_cells) if len(shown) > 1 else shown[0]
+        name = sheet if sheet is not None else max(shown, key=lambda name: surveys.get(name, _Survey()).n_filled)
         survey = surveys.get(name, _Survey())
         survey.check(name)
-        chosen = book.get_sheet_by_name(name, load_merged_cells=has_merges)
-        if name not in surveys and chosen.height * chosen.width > MAX_SPARSE_CELLS:
-            n_filled = sum(len(row) - row.count("") for row in chosen.iter_rows())
-            _Survey(chosen.height, chosen.width, n_filled).check(name)
-        survey.merges += chosen.merged_cell_ranges if has_merges else []
+        chosen = book.get_sheet_by_name(name, load_merged_cells=kind != "ods")
+        survey.merges += chosen.merged_cell_ranges if kind != "ods" else []
         grid = _grid(chosen, survey, skip or 0)
     table = Body(grid, header, skip, "row").first_table(True)
     which = "largest" if len(shown) == len(sheets) else "largest visible"
