@@ -25,9 +25,9 @@ from skyclust.io.sources import TableLike, as_source
 from skyclust.model.cluster_model import ClusterModel, predict
 from skyclust.model.sql import Sql
 from skyclust.persistence import schema
-from skyclust.report.maps import map_figure, map_of_partition
-from skyclust.report.pages import inline_frame, shortlist_page, write_page
-from skyclust.report.shortlist import Commands, shortlist_data
+from skyclust.report.figures import figure_of
+from skyclust.report.pages import inline_frame, static_page, write_page
+from skyclust.report.shortlist import Commands, shortlist_data, summary_data
 from skyclust.search.pool import Failure
 
 if TYPE_CHECKING:
@@ -178,7 +178,17 @@ class Clustering(Candidate, Model):
     def plot(self) -> "Figure":
         """A Matplotlib figure of the searched rows, on a map that shows these groups."""
         with threads(self._exploration.n_jobs):
-            return map_figure(self.explanation, map_of_partition(self._exploration, self._partition))
+            return figure_of(self._exploration, self._position)
+
+    def html(self, *, include_rows: bool = True) -> str:
+        """The summary as text."""
+        with threads(self._n_jobs):
+            return static_page(summary_data(self._exploration, self._position, include_rows))
+
+    def report(self, path: str | os.PathLike[str], *, include_rows: bool = True) -> None:
+        """Write a summary of this clustering that prints on one page. `result.report` writes the full report."""
+        check_not_input(path, self._exploration.table.path)
+        write_page(path, self.html(include_rows=include_rows))
 
     @property
     def labels(self) -> Ints:
@@ -340,7 +350,7 @@ class Result(Sequence[Clustering]):
     def html(self, *, include_rows: bool = True, commands: Commands | None = None) -> str:
         """The report as text. `commands` replace the Python calls that it shows."""
         with threads(self._exploration.n_jobs):
-            return shortlist_page(shortlist_data(self._exploration, include_rows, commands))
+            return static_page(shortlist_data(self._exploration, include_rows, commands))
 
     def report(self, path: str | os.PathLike[str], *, include_rows: bool = True) -> None:
         """Write one HTML file that works offline. With `include_rows=False` it holds no row of the table."""

@@ -109,8 +109,3 @@ def remarks(explanation: Explanation, has_structure: bool) -> list[str]:
         for name, ami in explanation.matches.items()
     ]
     return ([] if is_plain_first else [explanation.relation.text]) + matches
-
-
-def without_cells(notes: Sequence[str]) -> list[str]:
-    """Notes quote a cell only in brackets, after its row or line."""
-    return [re.sub(r" \(row [\d,]+: .*\)|(?<=\d) \(['\"].*\)", "", note) for note in notes]

@@ -1,25 +1,42 @@
-"""Two coordinates per row, chosen so that a clustering's groups show: for the pages, and as a figure."""
+"""Where each searched row stands in the picture that shows a clustering best."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from enum import StrEnum
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, ratio
 from skyclust.base.labels import cluster_means
-from skyclust.explanation.records import Explanation
-from skyclust.exploration.exploration import Exploration, Partition
+from skyclust.columns.kind import Variable
+from skyclust.columns.kinds.number import Quantity
+from skyclust.exploration.exploration import Exploration
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.projection import principal_axes
 from skyclust.geometry.space import Space
-from skyclust.report.pages import COLOURS, NOISE_COLOUR
 
-MAPPED_ROWS = 3000
-"""More points only hide each other."""
 # With fewer rows, a discriminant plane would show any labels as separate.
 _ROWS_PER_DIMENSION, _MOST_DIMENSIONS = 12, 24
 # Enough to tell a good plane from a poor one.
 _ROWS_TESTED = 500
+# People can read real columns, so a pair of the leading ones may show the groups this much less clearly.
+_LEADING_COLUMNS, _PRICE_OF_PLAIN_AXES = 4, 0.02
+# On fewer values, rows would hide each other.
+_FEWEST_VALUES = 12
+
+
+class MapKind(StrEnum):
+    PROJECTION = "projection"
+    COLUMNS = "columns"
+    PLACES = "places"
+    HISTOGRAM = "histogram"
+
+
+class Map(NamedTuple):
+    kind: MapKind
+    points: Floats
+    """Across and up, or only across for a histogram. NaN is a blank."""
+    axes: tuple[Variable, ...] = ()
 
 
 def _discriminant_plane(points: Floats, labels: Ints) -> Floats:
@@ -32,95 +49,45 @@ def _discriminant_plane(points: Floats, labels: Ints) -> Floats:
     return points @ whitener @ principal_axes(np.vstack([between, 0.1 * points]) @ whitener, 2).directions
 
 
-def map_of(space: Space, labels: Ints) -> Floats:
+def _clarity(plane: Floats, labels: Ints) -> float:
+    """The share of neighbours on the page that are in the same cluster."""
+    head = plane[:_ROWS_TESTED]
+    head = np.nan_to_num(ratio(head - np.fmin.reduce(head), np.fmax.reduce(head) - np.fmin.reduce(head)), nan=-0.1)
+    return float((labels[nearest(head, head, 6).rows] == labels[: len(head), None]).mean())
+
+
+def principal_map(space: Space) -> Map:
+    points = space.components(2)
+    return Map(MapKind.PROJECTION if points.shape[1] == 2 else MapKind.HISTOGRAM, points)
+
+
+def projected_map(space: Space, labels: Ints) -> Map:
     points = space.components(int(np.clip(space.n_rows // _ROWS_PER_DIMENSION, 2, _MOST_DIMENSIONS)))
-    if points.shape[1] == 1:
-        return np.column_stack([points, np.random.default_rng(0).uniform(-1, 1, len(points)) * points.std()])
-    if points.shape[1] == 2:
-        return points
-
-    def agreement(plane: Floats) -> float:
-        head = plane[:_ROWS_TESTED]
-        return float((labels[nearest(head, head, 6).rows] == labels[: len(head), None]).mean())
-
+    if points.shape[1] <= 2:
+        return principal_map(space)
     planes = [points[:, :2], _discriminant_plane(points, labels), points[:, [0, 2]], points[:, [1, 2]]]
-    return max((plane for plane in planes if plane.shape[1] == 2), key=agreement)
+    return Map(MapKind.PROJECTION, max((p for p in planes if p.shape[1] == 2), key=lambda p: _clarity(p, labels)))
 
 
-# A cell with fewer rows would give one of them away.
-_GRID, _FEWEST_IN_CELL = 20, 3
+def map_of_clustering(exploration: Exploration, position: int) -> Map:
+    partition, described, rows = exploration.partitions[position], exploration.described(), exploration.table.rows
+    variables, values, labels = described.schema.variables, described.at(rows), partition.labels[rows]
+    places, carriers = {one.name: place for place, one in enumerate(variables)}, exploration.carriers(partition.recipe)
 
+    def plain(kind: MapKind, chosen: list[int]) -> Map:
+        return Map(kind, values[:, chosen], tuple(variables[place] for place in chosen))
 
-def finite(values: Floats) -> list[float | None]:
-    """JSON has no NaN or infinity."""
-    return [float(f"{value:.6g}") if np.isfinite(value) else None for value in values.tolist()]
-
-
-def layout(points: Floats, labels: Ints, others: Sequence[Ints], include_rows: bool) -> dict[str, Any]:
-    """Coordinates from 0 to 1000. Without rows, each point stands for a cell of a grid that holds several."""
-    places = ratio(points - points.min(axis=0), np.ptp(points, axis=0), 0.5)
-    if include_rows:
-        x, y = (1000 * places).round().astype(int).T
-        return {"x": x.tolist(), "y": y.tolist(), "labels": labels.tolist()}
-    cells = np.minimum(places * _GRID, _GRID - 1).astype(int) @ [_GRID, 1]
-    crowded = np.flatnonzero(np.bincount(cells) >= _FEWEST_IN_CELL)
-    commonest = [
-        [int(np.bincount(own[cells == cell] + 1).argmax()) - 1 for cell in crowded] for own in (labels, *others)
-    ]
-    x, y = (np.array(np.divmod(crowded, _GRID)) * 2 + 1) * 500 // _GRID
-    return {"x": x.tolist(), "y": y.tolist(), "labels": commonest[0], "others": commonest[1:]}
-
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_MARKERS = "os^Dv"
-
-
-class Map(NamedTuple):
-    points: Floats
-    labels: Ints
-    axes: tuple[str, str] | None
-    """The two columns, if the map shows them as they are."""
-
-
-def map_of_partition(exploration: Exploration, partition: Partition) -> Map:
-    pool, rows, described = exploration.pool, exploration.table.rows, exploration.described()
-    space, labels = (
-        pool.spaces[partition.recipe.space] if exploration.has_structure else pool.main,
-        partition.labels[rows],
-    )
-    positions = {one.name: place for place, one in enumerate(described.schema.variables) if one.role == "number"}
-    columns = described.schema.in_table_order(space.projection.columns)
-    if len(space.projection.features) == 2 == len(columns) and set(columns) <= set(positions):
-        points = described.at(rows)[:, [positions[name] for name in columns]]
-        # A blank or an extreme value has no place on plain axes. The search saw another value there.
-        both = np.hstack([points, space.geometry.points])
-        both -= both.mean(axis=0)
-        if not np.isnan(points).any() and np.linalg.matrix_rank(ratio(both, np.ptp(both, axis=0)), rtol=1e-6) <= 2:
-            return Map(points, labels, (columns[0], columns[1]))
-    return Map(map_of(space.geometry, labels), labels, None)
-
-
-def map_figure(explanation: Explanation, shown: Map) -> "Figure":
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    # A dollar sign in a column's name must not start a formula.
-    with rc_context({"text.parse_math": False}):
-        figure = Figure(figsize=(9, 5.5), layout="constrained")
-        axes = figure.subplots()
-        if explanation.n_noise:
-            x, y = shown.points[shown.labels < 0].T
-            axes.scatter(x, y, s=8, color=NOISE_COLOUR, marker="x", label="noise")
-        for cluster in explanation.clusters:
-            shape, colour = divmod(cluster.number, len(COLOURS))
-            (x, y), marker = shown.points[shown.labels == cluster.number].T, _MARKERS[shape % len(_MARKERS)]
-            axes.scatter(x, y, s=14, color=COLOURS[colour], marker=marker, label=f"{cluster.number}: {cluster.name}")
-        axes.set_title(explanation.title)
-        if shown.axes:
-            axes.set(xlabel=shown.axes[0], ylabel=shown.axes[1])
-        else:
-            axes.set(xticks=[], yticks=[], xlabel="A projection chosen to show these groups")
-        figure.legend(loc="outside right upper", fontsize="x-small")
-    return figure
+    ranked = [places[column.name] for column in exploration.explanations()[position].columns if column.is_used]
+    carrying = [place for place in ranked if described.schema.columns[described.schema.owners[place]].name in carriers]
+    quantities = [place for place in carrying if isinstance(variables[place], Quantity)]
+    by_role = {getattr(variables[place], "role", None): place for place in reversed(quantities[:_LEADING_COLUMNS])}
+    if {"longitude", "latitude"} <= by_role.keys():
+        return plain(MapKind.PLACES, [by_role["longitude"], by_role["latitude"]])
+    if quantities and len(quantities) == len(carrying) <= 2:
+        in_table_order = sorted(quantities, key=lambda p: carriers.index(variables[p].name) if variables[p].name in carriers else 0)
+        return plain(MapKind.COLUMNS if len(quantities) == 2 else MapKind.HISTOGRAM, in_table_order)
+    # A view can be made to show any cut as a gap, which would deny the verdict.
+    projected = projected_map(partition.model.rule.space if exploration.has_structure else exploration.pool.main.geometry, labels)
+    fine = [place for place in quantities[:_LEADING_COLUMNS] if len(np.unique(values[:, place])) >= _FEWEST_VALUES]
+    pairs = [plain(MapKind.COLUMNS, list(pair)) for pair in combinations(fine, 2)]
+    return max([*pairs, projected], key=lambda one: _clarity(one.points, labels) + _PRICE_OF_PLAIN_AXES * bool(one.axes))

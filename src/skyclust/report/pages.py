@@ -12,41 +12,43 @@ from typing import Any
 from skyclust.base.files import replacing
 
 # Colour-blind readers can tell these apart (Okabe and Ito, 2008). Further clusters change shape.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#222222")
-NOISE_COLOUR = "#b8b8b8"
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#6f4e9c")
+NOISE_COLOUR = "#8b939c"
 
 
 ASSETS = Path(__file__).with_name("assets")
 SIGNATURE = '<meta name="generator" content="skyclust">'
 
 
+_SCRIPTS = (
+    "elements", "state", "map", "charts", "glossary", "clusters", "members", "profile", "handover", "compare",
+    "candidates", "shortlist", "summary", "counts", "mount",
+)  # fmt: skip
+
+
 def _asset(name: str) -> str:
     return (ASSETS / name).read_text(encoding="utf-8")
 
 
-def _page(kind: str, parts: list[str], data: dict[str, Any]) -> str:
-    script = "\n".join(_asset(f"{part}.js") for part in ["elements", "map", *parts])
-    # With every "<" escaped, no text of the user's can end the script element.
-    embedded = json.dumps(
-        data | {"colours": COLOURS, "noiseColour": NOISE_COLOUR}, separators=(",", ":"), allow_nan=False
-    )
+def front_end() -> tuple[str, str]:
+    """The script that defines `mount(root, data, host)`, and its style. Neither touches anything outside `root`."""
+    palette = f"const COLOURS = {json.dumps(COLOURS)}, NOISE_COLOUR = {json.dumps(NOISE_COLOUR)};"
+    return "\n".join(['"use strict";', palette, *(_asset(f"{name}.js") for name in _SCRIPTS)]), _asset("page.css")
+
+
+def static_page(data: dict[str, Any]) -> str:
+    (script, style), embedded = front_end(), json.dumps(data, separators=(",", ":"), allow_nan=False)
+    script += _asset("static.js")
     return Template(_asset("page.html")).substitute(
         signature=SIGNATURE,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        title=html.escape(data["verdict"]),
-        style=_asset("page.css"),
-        body=_asset(f"{kind}.html"),
+        title=html.escape(data["title"]),
+        style=style,
+        key=hashlib.sha256(embedded.encode()).hexdigest()[:24],
+        # With every "<" escaped, no text of the user's can end the script element.
         data=embedded.replace("<", "\\u003c"),
         script=script,
     )
-
-
-def shortlist_page(data: dict[str, Any]) -> str:
-    return _page("shortlist", ["chosen", "compare", "candidates", "shortlist"], data)
-
-
-def counts_page(data: dict[str, Any]) -> str:
-    return _page("counts", ["counts"], data)
 
 
 def write_page(path: str | os.PathLike[str], page: str) -> None:
@@ -56,6 +58,6 @@ def write_page(path: str | os.PathLike[str], page: str) -> None:
 
 def inline_frame(page: str) -> str:
     return (
-        '<iframe title="skyclust report" sandbox="allow-scripts allow-downloads" '
+        '<iframe title="skyclust report" sandbox="allow-scripts allow-downloads allow-modals" '
         f'style="width:100%;height:800px;border:0" srcdoc="{html.escape(page)}"></iframe>'
     )

@@ -1,32 +1,30 @@
-"""A shortlist as the plain data that its report shows."""
+"""A shortlist as the plain data that the page renders."""
 
-import base64
-import zlib
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skyclust.base.arrays import Ints
-from skyclust.base.labels import largest_only
+from skyclust.base.arrays import Floats, Ints
+from skyclust.base.labels import largest_only, members_by_cluster
 from skyclust.base.threads import parallel_map
-from skyclust.columns.kind import Variable
-from skyclust.explanation.records import Cluster, Explanation
-from skyclust.explanation.wording import name_method, remarks, verdict, without_cells
+from skyclust.explanation.outcome import Estimate
+from skyclust.explanation.records import Cluster, ColumnRole, Explanation
+from skyclust.explanation.wording import remarks, verdict
 from skyclust.exploration.exploration import Exploration
 from skyclust.indices.agreement import contingency
-from skyclust.indices.registry import INDICES, LARGER, SKYLINE_INDICES
-from skyclust.indices.scoring import score_labelings
-from skyclust.report.maps import MAPPED_ROWS, finite, layout, map_of_partition
+from skyclust.report.candidates import candidates_data
+from skyclust.report.disclosure import FEWEST_ROWS, WITHHELD, disclosed, rests_on_enough, without_cells
+from skyclust.report.distributions import Curves, curves_of, histograms
+from skyclust.report.layout import Data, finite, layout, ticks
+from skyclust.report.maps import map_of_clustering
+from skyclust.report.rows import drawn_data, drawn_rows, everyone
 
-Data = dict[str, Any]
 # These keep the page under a few megabytes, and quick to open.
-_MOST_RESULTS, _MOST_CLUSTERS, _LISTED, _HOVER_COLUMNS = 30, 500, 100, 6
-_MOST_LABEL_BYTES, _MOST_LABELS = 3_000_000, 12_000_000
-# Scoring a whole pool for one chart must cost less than the search did.
-_SCORED_ROWS, _FEW_CANDIDATES = 300, 150
-_QUICK_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin", "dunn")
+_MOST_RESULTS, _MOST_CLUSTERS, _LISTED, _ROW_COLUMNS, _MOST_CURVES = 30, 500, 100, 6, 16
+# A column that the user did not list is shown only if it separates this well.
+_WORTH_SHOWING = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,111 +32,175 @@ class Commands:
     repeat: str
     refine: Callable[[int], str]
     """The command that searches near a clustering, given its number from 1."""
-
-
-def _cluster(cluster: Cluster, include_rows: bool) -> Data:
-    profile = [
-        {"text": summary.text, "contrast": round(summary.contrast, 2), "isNumber": summary.shares is None}
-        for summary in cluster.profile.values()
-    ]
-    rule = {"text": str(cluster.rule), "coverage": cluster.rule.coverage, "precision": cluster.rule.precision}
-    hidden: Data = {} if include_rows else {"typical_rows": [], "borderline_rows": []}
-    return vars(cluster) | {"profile": profile, "rule": rule} | hidden
-
-
-def _packed(labels: Ints) -> str:
-    narrow = labels.astype("<i1" if labels.max() < 127 else "<i4")
-    return base64.b64encode(zlib.compress(narrow.tobytes(), 1)).decode()
-
-
-def _cells(exploration: Exploration, explanations: list[Explanation], rows: Ints) -> list[tuple[str, list[str]]]:
-    names = {column.name for explanation in explanations[:8] for column in explanation.columns[:_HOVER_COLUMNS]}
-    pairs = zip(exploration.described().schema.variables, exploration.described().at(rows).T, strict=True)
-
-    def text(variable: Variable, value: float) -> str:
-        shown = "" if np.isnan(value) else variable.plain(value)
-        return shown[:40] if isinstance(shown, str) else variable.text(float(f"{shown:.8g}"))
-
-    return [(one.name, [text(one, value) for value in values.tolist()]) for one, values in pairs if one.name in names]
-
-
-def _candidates(exploration: Exploration) -> Data:
-    pool = exploration.pool
-    space = pool.main.geometry
-    if exploration.scorer.space is not None:
-        scores = exploration.scorer.scores(pool, range(len(pool)), exploration.scorer.indices, exploration.scorer.space)
-        indices, note = list(exploration.scorer.indices), scores.notes[0]
-    else:
-        names = SKYLINE_INDICES if len(pool) <= _FEW_CANDIDATES else _QUICK_INDICES
-        indices, head = [INDICES[name] for name in names], space.head(_SCORED_ROWS)
-        scores = score_labelings(head, pool.labels[:, : head.n_rows], indices)
-        note = f"Scored on {head.n_rows} searched rows in the space {pool.main.name!r}."
-    shown = [{"name": i.name, "direction": i.direction, "values": finite(scores[i.name])} for i in indices]
-    if pool.judgement is not None:
-        shown.insert(1, {"name": "learned rank", "direction": LARGER, "values": finite(pool.judgement.merit)})
-    counts = (pool.labels.max(axis=1) + 1).tolist()
-    return {
-        "indices": shown,
-        "descriptions": [
-            f"{k} by {name_method(r.family, r.parameters)}, {r.space}"
-            for k, r in zip(counts, pool.recipes, strict=True)
-        ],
-        "shortlisted": [partition.candidate for partition in exploration.partitions],
-        "note": note,
-    }
+    export: str | None = None
+    """`skyclust export` up to the options that the page adds. Without it, the page writes Python."""
 
 
 def _python_commands(exploration: Exploration) -> Commands:
     return Commands(f"skyclust.{'.'.join(exploration.calls)}", lambda number: f"result.refine(like=[{number - 1}])")
 
 
-def shortlist_data(exploration: Exploration, include_rows: bool, commands: Commands | None) -> Data:
-    table, commands = exploration.table, commands or _python_commands(exploration)
-    n_clusters = np.cumsum(
-        [min(len(partition.model.label_map), _LISTED) for partition in exploration.partitions[:_MOST_RESULTS]]
-    )
-    partitions = exploration.partitions[: int(np.count_nonzero(n_clusters <= _MOST_CLUSTERS))]
-    listed = [largest_only(partition.labels, _LISTED) for partition in partitions]
-    explanations, notes = list(exploration.explanations()[: len(partitions)]), list(table.notes)
-    if len(partitions) < len(exploration.partitions):
-        notes.append(f"This page shows the first {len(partitions)} of {len(exploration.partitions)} clusterings.")
-    mapped = np.unique(table.rows[:MAPPED_ROWS], return_index=True)[1]
-    rows = table.rows[mapped]
-    is_packed = include_rows and len(partitions) * len(table.positions) <= _MOST_LABELS
-    packed = parallel_map(_packed, [partition.labels for partition in partitions]) if is_packed else []
-    packed = packed if sum(map(len, packed)) <= _MOST_LABEL_BYTES else []
+def _estimate(estimate: Estimate | None) -> Data | None:
+    if estimate is None or not estimate.n_rows:
+        return None
+    value, low, high = finite(np.array([estimate.value, *estimate.interval]))
+    return {"text": str(estimate), "value": value, "low": low, "high": high}
 
-    def result(position: int) -> Data:
-        partition, explanation = partitions[position], explanations[position]
-        shown = map_of_partition(exploration, partition)
-        placed = layout(shown.points[mapped], listed[position][rows], [other[rows] for other in listed], include_rows)
-        if shown.axes and include_rows:
-            ends = zip(shown.axes, shown.points[mapped].min(axis=0), shown.points[mapped].max(axis=0), strict=True)
-            placed["axes"] = [f"{name}, {low:.4g} to {high:.4g}" for name, low, high in ends]
+
+def _badges(owner: Cluster | Explanation) -> list[str]:
+    return [owner.stability_word]
+
+
+def _curves(curves: Curves, members: Sequence[Ints], fewest: int) -> Data | None:
+    lines = np.array([curves.quartiles(rows, fewest) for rows in members[:_MOST_CURVES]])
+    low, high = np.fmin.reduce(lines, None), np.fmax.reduce(lines, None)
+    if not high > low:
+        return None
+    places = [[finite(line.round()) for line in own] for own in 1000 * (lines - low) / (high - low)]
+    return {"steps": [step.name for step in curves.steps], "ticks": ticks(curves.steps[0], low, high), "lines": places}
+
+
+@dataclass(frozen=True)
+class _Page:
+    exploration: Exploration
+    include_rows: bool
+    drawn: Ints
+    """Positions among the searched rows."""
+    curves: Curves | None
+
+    def count(self, n_rows: int) -> int | None:
+        return None if 0 < n_rows < FEWEST_ROWS and not self.include_rows else n_rows
+
+    def columns(self, explanation: Explanation) -> list[ColumnRole]:
+        """Whoever lists the columns to use may not expect the others in a page that is passed on."""
+        usage, outcome = self.exploration.options.usage, self.exploration.outcome
+        named = {*usage.exclude, outcome and outcome.column}
+        return [
+            column
+            for column in explanation.columns
+            if column.is_used
+            or usage.columns is None
+            or column.name in named
+            or (self.include_rows and column.separation >= _WORTH_SHOWING)
+        ]
+
+    def cluster(self, cluster: Cluster, bars: Sequence[str | None], names: Sequence[str]) -> Data:
+        def cell(name: str, heights: str | None) -> Data:
+            summary = cluster.profile[name]
+            return {"text": summary.text, "contrast": round(summary.contrast, 2), "bars": heights}
+
+        rule = cluster.rule
         return {
-            **{name: getattr(explanation, name) for name in ("title", "stability", "stability_word")},
-            "nClusters": len(explanation.clusters),
-            "nOthers": explanation.n_noise + sum(cluster.size for cluster in explanation.clusters[_LISTED:]),
-            "others": "noise" if len(explanation.clusters) <= _LISTED else "in smaller clusters or noise",
-            "description": exploration.description(partition.recipe, len(explanation.clusters)),
-            "remarks": remarks(explanation, exploration.has_structure),
-            "columns": list(map(asdict, explanation.columns)),
-            "clusters": [_cluster(cluster, include_rows) for cluster in explanation.clusters[:_LISTED]],
-            "map": placed,
-            "packedLabels": packed[position] if packed else None,
-            "refine": commands.refine(position + 1),
+            "name": cluster.name,
+            "size": self.count(cluster.size),
+            "badges": _badges(cluster) if self.count(cluster.size) else [],
+            "rule": {"text": str(rule), "coverage": rule.coverage, "precision": rule.precision} if rule.coverage else None,
+            "outcome": _estimate(cluster.outcome),
+            "profile": list(map(cell, names, bars)),
+            "typical": cluster.typical_rows,
+            "borderline": cluster.borderline_rows,
         }
 
-    return {
-        "verdict": verdict(exploration.has_structure, len(exploration.partitions)),
-        "hasStructure": exploration.has_structure,
-        "notes": notes if include_rows else without_cells(notes),
-        "includesRows": include_rows,
-        "nRows": len(table.positions),
-        "rows": rows.tolist() if include_rows else [],
-        "cells": _cells(exploration, explanations, rows) if include_rows else [],
-        "results": parallel_map(result, range(len(partitions))),
-        "counts": [[contingency(one, other).tolist() for other in listed[place:]] for place, one in enumerate(listed)],
-        "candidates": _candidates(exploration),
-        "command": commands.repeat,
+    def clustering(self, position: int) -> Data:
+        exploration, described = self.exploration, self.exploration.described()
+        partition, explanation = exploration.partitions[position], exploration.explanations()[position]
+        labels, columns, clusters = largest_only(partition.labels, _LISTED), self.columns(explanation), explanation.clusters[:_LISTED]
+        members = members_by_cluster(labels[described.rows])
+        members += [np.arange(0)] * (len(clusters) - len(members))
+        variables = {one.name: (one, own) for one, own in zip(described.schema.variables, described.values.T, strict=True)}
+        values: dict[str, Floats] = {one.name: np.ascontiguousarray(variables[one.name][1]) for one in columns}
+        if not self.include_rows:
+            clusters = tuple(disclosed(c, values, members[c.number], c.name in partition.given_names) for c in clusters)
+
+        def overall(column: ColumnRole) -> str:
+            if self.include_rows:
+                return column.overall
+            summary = variables[column.name][0].summaries([values[column.name]], 0.0, 1.0)[0]
+            return column.overall if rests_on_enough(summary, values[column.name]) else WITHHELD.text
+
+        def bars(name: str) -> Sequence[str | None]:
+            if not any(cluster.profile[name].quartiles for cluster in clusters):
+                return [None] * (len(clusters) + 1)
+            return histograms(values[name], [*members, np.arange(len(described.rows))], self.include_rows)
+
+        *by_cluster, whole = zip(*map(bars, values), strict=True)
+        matches = {name: ami for name, ami in explanation.matches.items() if name in values}
+        return {
+            "number": position + 1,
+            "title": explanation.title,
+            "badges": _badges(explanation),
+            "stability": explanation.stability,
+            "remarks": remarks(replace(explanation, matches=matches), exploration.has_structure),
+            "description": exploration.description(partition.recipe, len(explanation.clusters)),
+            "isEdited": bool(partition.model.rule.edits),
+            "nClusters": len(explanation.clusters),
+            "nOthers": self.count(int(np.count_nonzero(labels < 0))),
+            "others": "noise" if len(explanation.clusters) <= _LISTED else "smaller clusters and noise",
+            "columns": [
+                {"name": c.name, "separation": c.separation, "isUsed": c.is_used, "text": overall(c), "bars": own}
+                for c, own in zip(columns, whole, strict=True)
+            ],
+            "clusters": [self.cluster(c, own, list(values)) for c, own in zip(clusters, by_cluster, strict=True)],
+            "map": layout(map_of_clustering(exploration, position), labels[exploration.table.rows], self.include_rows, self.drawn),
+            "curves": self.curves and _curves(self.curves, members, 1 if self.include_rows else FEWEST_ROWS),
+        }
+
+    def data(self, positions: Sequence[int]) -> Data:
+        exploration, table, outcome = self.exploration, self.exploration.table, self.exploration.outcome
+        shown = {c.name for p in positions[:8] for c in self.columns(exploration.explanations()[p])[:_ROW_COLUMNS]}
+        overall = outcome.estimate() if outcome else None
+        return {
+            "table": table.path and os.path.basename(table.path),
+            "nRows": len(table.positions),
+            "noun": "cluster" if exploration.has_structure else "segment",
+            "hasStructure": exploration.has_structure,
+            "notes": list(table.notes) if self.include_rows else without_cells(table.notes),
+            "outcome": {"title": outcome.title, "finding": outcome.finding, "overall": _estimate(overall)}
+            if outcome and overall and self.count(overall.n_rows)
+            else None,
+            "rows": drawn_data(table, exploration.described(), table.rows[self.drawn], shown) if self.include_rows else None,
+            "results": parallel_map(self.clustering, positions),
+        }
+
+
+def _page(exploration: Exploration, positions: Sequence[int], include_rows: bool) -> _Page:
+    rows, clusters = exploration.table.rows, [c for p in positions for c in exploration.explanations()[p].clusters[:_LISTED]]
+    labelings = [largest_only(exploration.partitions[position].labels[rows], _LISTED) for position in positions]
+    examples = np.flatnonzero(np.isin(rows, [row for c in clusters for row in (*c.typical_rows, *c.borderline_rows)]))
+    drawn = np.union1d(drawn_rows(exploration.pool.main.geometry, labelings), examples)
+    in_input_order = drawn[np.unique(rows[drawn], return_index=True)[1]]
+    return _Page(exploration, include_rows, in_input_order, curves_of(exploration.described()))
+
+
+def summary_data(exploration: Exploration, position: int, include_rows: bool) -> Data:
+    data = _page(exploration, [position], include_rows).data([position])
+    if data["outcome"] and (position or data["results"][0]["isEdited"]):
+        data["outcome"]["finding"] = ""
+    if rows := data["rows"]:
+        # A summary shows no cells, and names only its typical rows.
+        typical = {row for cluster in data["results"][0]["clusters"] for row in cluster["typical"]}
+        names = rows["names"] and [n if row in typical else "" for row, n in zip(rows["places"], rows["names"], strict=True)]
+        data["rows"] = rows | {"cells": [], "names": names}
+    return data | {"page": "summary", "title": data["results"][0]["title"]}
+
+
+def shortlist_data(exploration: Exploration, include_rows: bool, commands: Commands | None) -> Data:
+    commands, explanations = commands or _python_commands(exploration), exploration.explanations()
+    n_clusters = np.cumsum([min(len(own.clusters), _LISTED) for own in explanations[:_MOST_RESULTS]])
+    positions = range(int(np.count_nonzero(n_clusters <= _MOST_CLUSTERS)))
+    page, labelings = _page(exploration, positions, include_rows), [exploration.partitions[p].labels for p in positions]
+    data, listed = page.data(positions), [largest_only(labels, _LISTED) for labels in labelings]
+    if len(positions) < len(explanations):
+        data["notes"].append(f"This page shows the first {len(positions)} of {len(explanations)} clusterings.")
+
+    def counts(first: Ints, second: Ints) -> list[list[int | None]]:
+        return [list(map(page.count, row)) for row in contingency(first, second).tolist()]
+
+    return data | {
+        "page": "shortlist",
+        "title": verdict(exploration.has_structure, len(explanations)),
+        "everyone": everyone(exploration.table, labelings) if include_rows else None,
+        "counts": [[counts(one, other) for other in listed[place:]] for place, one in enumerate(listed)],
+        "candidates": candidates_data(exploration, include_rows),
+        "commands": {"repeat": commands.repeat, "refine": [commands.refine(p + 1) for p in positions], "export": commands.export},
     }

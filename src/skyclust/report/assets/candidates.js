@@ -1,33 +1,46 @@
 // The candidates that no other equals on both indices and beats on one, from the best across downwards.
 function skyline(points) {
-  const members = [];
+  const best = [];
   for (const point of points.toSorted((a, b) => b.x - a.x || b.y - a.y)) {
-    const last = members.at(-1);
-    if (!last || point.y > last.y || (point.y === last.y && point.x === last.x)) members.push(point);
+    const last = best.at(-1);
+    if (!last || point.y > last.y || (point.y === last.y && point.x === last.x)) best.push(point);
   }
-  return members;
+  return best;
 }
 
-function showCandidates() {
-  const { indices, descriptions, shortlisted, note } = data.candidates;
-  const [across, up] = [byId("across"), byId("up")].map((select) => indices[select.value]);
-  const points = descriptions.map((text, number) => ({ text, number }))
-    .filter(({ number }) => across.values[number] !== null && up.values[number] !== null)
-    .map((point) => ({ ...point, x: across.values[point.number] * across.direction, y: up.values[point.number] * up.direction }));
-  const x = scale(points.map((point) => point.x), 70, 620), y = scale(points.map((point) => point.y), 350, 20);
-  const best = skyline(points), dot = (point, attributes) =>
-    draw("circle", { cx: x(point.x), cy: y(point.y), ...attributes }, draw("title", {}, point.text));
-  const caption = (text, attributes) => draw("text", { "text-anchor": "middle", fill: "#59636e", ...attributes }, text);
-  byId("candidates").replaceChildren(draw("svg", { viewBox: "0 0 640 400", role: "img", "aria-label": "All candidates" },
-    points.map((point) => dot(point, { r: 2.5, fill: "#8c959f", opacity: 0.55 })),
-    draw("polyline", { points: best.map((point) => `${x(point.x)},${y(point.y)}`).join(" "), fill: "none", stroke: "#e69f00" }),
-    best.map((point) => dot(point, { r: 4.5, fill: "#e69f00", class: "skyline" })),
-    points.filter(({ number }) => shortlisted.includes(number)).map((point) => [dot(point, { r: 9, fill: "#0072b2" }),
-      caption(shortlisted.indexOf(point.number) + 1, { x: x(point.x), y: y(point.y) + 4, fill: "white", "pointer-events": "none" })]),
-    points.length ? ["low", "high"].map((end) => [caption(brief(x[end] * across.direction), { x: x(x[end]), y: 375 }),
-      caption(brief(y[end] * up.direction), { x: 36, y: y(y[end]) + 4 })]) : null,
-    caption(`${across.name}, better →`, { x: 345, y: 390 }),
-    caption(`${up.name}, better →`, { transform: "rotate(-90)", x: -185, y: 18 })));
-  byId("pool-help").textContent =
-    `${count(points.length)} candidates. Orange: the skyline, which nothing beats on both. Blue: the results above. ${note}`;
+const candidateTitle = ({ candidates, noun }, number) => `${counted(candidates.counts[number], noun)} by ${candidates.methods[number]}`;
+
+function candidateChart(page) {
+  const { data, state } = page, { indices, counts, shortlisted, note } = data.candidates, [across, up] = state.axes.map((place) => indices[place]);
+  const points = [...counts.keys()].filter((number) => across.values[number] !== null && up.values[number] !== null)
+    .map((number) => ({ number, x: across.values[number] * across.direction, y: up.values[number] * up.direction }));
+  const x = scale(points.map((point) => point.x), 0, 100), y = scale(points.map((point) => point.y), 100, 0), best = skyline(points);
+  const dot = (point, kind, text = "") => button(text, () => page.update({ candidate: point.number }), {
+    class: `dot ${kind}`, style: `left:${x(point.x)}%;top:${y(point.y)}%`, title: candidateTitle(data, point.number),
+    "aria-label": `Candidate ${point.number + 1}: ${candidateTitle(data, point.number)}`, "aria-pressed": point.number === state.candidate,
+  });
+  const listed = points.filter(({ number }) => shortlisted.includes(number));
+  const range = (axis, { name, direction }) => (points.length ? `${name}, from ${brief(axis.low * direction)} to ${brief(axis.high * direction)}` : name);
+  return [make("div", { class: "menus" }, ["Across", "Up"].map((label, place) =>
+    menu(label, indices.map(({ name }) => name), state.axes[place], (index) => page.update({ axes: state.axes.with(place, index) })))),
+  make("div", { class: "cloud" },
+    stretching(100, 100, {}, draw("path", { class: "crowd", d: points.map((point) => `M${x(point.x)},${y(point.y)}h0`).join("") }),
+      draw("polyline", { points: best.map((point) => `${x(point.x)},${y(point.y)}`).join(" ") })),
+    best.filter((point) => !listed.includes(point)).map((point) => dot(point, "skyline")),
+    listed.map((point) => dot(point, best.includes(point) ? "listed skyline" : "listed", `${shortlisted.indexOf(point.number) + 1}`))),
+  quiet(`Across: ${range(x, across)}. Up: ${range(y, up)}. Right and up are better. Orange is the skyline, and blue the results above. ${note}`)];
 }
+
+function candidateDetails({ data, state: { candidate } }) {
+  if (candidate === null) return make("p", { class: "empty" }, "Choose an orange or blue candidate to see its map, and how to get its labels.");
+  const { indices, maps, shortlisted } = data.candidates, layout = data.results[shortlisted.indexOf(candidate)]?.map ?? maps[candidate];
+  return [make("h3", {}, candidateTitle(data, candidate)), layout && plot(layout, layout.labels, `Map of candidate ${candidate + 1}`),
+    quiet(indices.map(({ name, values }) => `${name} ${values[candidate] === null ? "undefined" : brief(values[candidate])}`).join(" · ")),
+    command(data.commands.export ? `${data.commands.export} --candidate ${candidate + 1}` : `result.candidates[${candidate}].clustering()`)];
+}
+
+const pool = (page) => make("details", { class: "pool" },
+  make("summary", {}, `All ${count(page.data.candidates.counts.length)} candidates, and how to repeat this run`),
+  make("div", { class: "pair" }, page.part("div", { class: "panel" }, ["axes", "candidate"], candidateChart),
+    page.part("div", { class: "panel candidate", "aria-live": "polite" }, ["candidate"], candidateDetails)),
+  make("div", { class: "repeat" }, command(page.data.commands.repeat)));

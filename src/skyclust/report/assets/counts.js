@@ -1,66 +1,76 @@
 const SPLIT_STEPS = 12;
 
-function showSupport() {
-  const step = 560 / data.support.length, top = Math.max(...data.support.map(([, weight]) => weight));
-  const isLabelled = (k, weight, place) => weight > 0.2 * top || place % Math.ceil(data.support.length / 20) === 0;
-  byId("support").append(draw("svg", { viewBox: "0 0 600 450", role: "img", "aria-label": "Support for each k" },
-    data.support.map(([k, weight], place) => {
-      const x = 20 + (place + 0.5) * step, y = 410 - (380 * weight) / top, centred = { x, "text-anchor": "middle", "font-size": 13 };
-      return [draw("rect", { x: x - 0.42 * step, y, width: 0.84 * step, height: 411 - y, fill: k === data.k ? "#0072b2" : "#9fb7c9" },
-        draw("title", {}, `k = ${k}: ${percent(weight)}`)),
-      isLabelled(k, weight, place) ? draw("text", { ...centred, y: 430 }, k) : null,
-      weight > 0.2 * top ? draw("text", { ...centred, y: y - 5 }, percent(weight)) : null];
-    })));
+function supportChart(page) {
+  const { support, likely, k: answer } = page.data, shown = page.state.k ?? answer, top = Math.max(...support.map(([, weight]) => weight));
+  // The long tail of numbers without support says nothing.
+  const bars = support.slice(0, Math.max(8, support.findLastIndex(([, weight]) => weight >= 0.005) + 2));
+  const bar = ([k, weight], place) => {
+    const isLikely = likely.some((own) => own.k === k);
+    return make(isLikely ? "button" : "div", {
+      class: k === answer ? "answer" : null, title: `k = ${k}: ${percent(weight)}`, "data-key": `k ${k}`,
+      ...(isLikely && { type: "button", "aria-label": `k = ${k}: ${percent(weight)} support`, "aria-pressed": k === shown, onclick: () => page.update({ k }) }),
+    }, weight > 0.2 * top && make("small", {}, percent(weight)), make("i", { style: `height:${(82 * weight) / top}%` }),
+    make("span", {}, (isLikely || place % Math.ceil(bars.length / 14) === 0) && k));
+  };
+  return [make("h3", {}, "Support for each k"), make("div", { class: "support" }, bars.map(bar)), quiet("Choose a darker bar to see its clusters.")];
+}
+
+function likelyClusters({ data, state }) {
+  const { k, map, sizes, nNoise } = data.likely.find((own) => own.k === (state.k ?? data.k));
+  return [make("h3", {}, k > 1 ? `${k} ${data.k > 1 ? "clusters" : "segments"}${k === data.k ? ", the answer" : ""}` : "The rows"),
+    plot(map, map.labels, `Map for k = ${k}`), sizeBar(sizes, nNoise),
+    make("p", { class: "likely-sizes" }, `${sizes.map(count).join(" · ")} rows`, nNoise !== 0 && `, and ${count(nNoise)} noise`, data.nSearched < data.nRows && ` of the ${count(data.nSearched)} searched`),
+    quiet(mapCaption(map, data.nRows))];
 }
 
 // Each cluster sits where most of its rows came from, so that bands seldom cross.
-function showSplits({ counts, flows }) {
-  const first = Math.max(0, Math.min(counts.indexOf(data.k) - SPLIT_STEPS / 2, counts.length - SPLIT_STEPS));
-  const steps = flows.slice(first, first + SPLIT_STEPS), width = 1140 / Math.max(steps.length - 1, 1), parts = [];
+function splitChart({ data }) {
+  const first = Math.max(0, Math.min(data.likely.findIndex(({ k }) => k === data.k) - SPLIT_STEPS / 2, data.likely.length - SPLIT_STEPS));
+  const steps = data.likely.slice(first, first + SPLIT_STEPS), width = 1100 / (steps.length - 1), parts = [];
   let before = null;
-  steps.forEach((table, step) => {
-    const sum = (values) => values.reduce((a, b) => a + b, 0), x = 24 + step * width;
-    const sizes = table[0].map((_, own) => sum(table.map((row) => row[own]))), unit = (330 - 3 * sizes.length) / sum(sizes);
-    const origin = (own) => sum(table.map((row, parent) => row[own] * (before?.tops[parent] ?? 0))) / sizes[own];
-    const order = [...sizes.keys()].sort((a, b) => origin(a) - origin(b)), tops = [];
-    order.reduce((y, own) => (tops[own] = y) + sizes[own] * unit + 3, 30);
+  steps.forEach(({ k, sizes, flows }, step) => {
+    const x = 45 + step * width, unit = (250 - 3 * sizes.length) / data.nSearched, tops = [];
+    const origin = (own) => (before ? sum(flows.map((row, parent) => row[own] * before.tops[parent])) / (sizes[own] ?? 1) : own);
+    const order = [...sizes.keys()].sort((a, b) => origin(a) - origin(b));
+    order.reduce((y, own) => (tops[own] = y) + sizes[own] * unit + 3, 34);
     const leaving = [...(before?.tops ?? [])], arriving = [...tops];
     for (const parent of before?.order ?? []) {
-      for (const own of order.filter((child) => table[parent][child])) {
-        const height = table[parent][own] * unit, from = (leaving[parent] += height) - height / 2, to = (arriving[own] += height) - height / 2;
-        parts.push(draw("path", { d: `M${x - width + 10},${from}C${x - width / 2},${from} ${x - width / 2},${to} ${x},${to}`,
-          fill: "none", stroke: "#56b4e9", opacity: 0.4, "stroke-width": Math.max(height, 0.4) }));
+      for (const own of order.filter((child) => flows[parent][child])) {
+        const height = flows[parent][own] * unit, from = (leaving[parent] += height) - height / 2, to = (arriving[own] += height) - height / 2;
+        parts.push(draw("path", { d: `M${x - width + 12},${from}C${x - width / 2},${from} ${x - width / 2},${to} ${x},${to}`,
+          fill: "none", stroke: colourOf(own), opacity: 0.22, "stroke-width": Math.max(height, 0.4) }));
       }
     }
-    const fill = counts[first + step] === data.k ? "#e69f00" : "#0072b2";
-    parts.push(...sizes.map((size, own) => draw("rect", { x, y: tops[own], width: 10, height: Math.max(size * unit, 1), fill })),
-      draw("text", { x: x + 5, y: 18, "text-anchor": "middle", "font-size": 14 }, `k = ${counts[first + step]}`));
+    parts.push(sizes.map((size, own) => draw("rect", { x, y: tops[own], width: 12, height: Math.max(size * unit, 1), fill: colourOf(own) })),
+      draw("text", { x: x + 6, y: 20, "text-anchor": "middle", "font-size": 15, "font-weight": k === data.k ? 700 : 400 }, `k = ${k}`));
     before = { tops, order };
   });
-  byId("splits").replaceChildren(draw("svg", { viewBox: "0 0 1200 370", role: "img", "aria-label": "Splits" }, parts));
+  return scrolling("Splits", draw("svg", { class: "splits", viewBox: "0 0 1200 296", role: "img", "aria-label": "Splits" }, parts));
 }
 
-function curve({ name, values, vote, remark }, counts) {
+function indexCurve({ name, values, vote, remark }, counts) {
   const known = counts.map((k, place) => [k, values[place]]).filter(([, value]) => value !== null);
-  const x = scale(counts, 12, 188), y = scale(known.map(([, value]) => value), 92, 8);
-  return make("figure", {}, make("figcaption", {}, make("b", {}, name), vote === null ? " abstains" : ` says ${vote}`),
-    draw("svg", { viewBox: "0 0 200 112", role: "img", "aria-label": `${name} over k` },
-      counts.includes(vote) ? draw("line", { x1: x(vote), x2: x(vote), y1: 4, y2: 96, stroke: "#e69f00", "stroke-width": 2 }) : null,
-      draw("polyline", { points: known.map(([k, value]) => `${x(k)},${y(value)}`).join(" "), fill: "none", stroke: "#0072b2", "stroke-width": 1.5 }),
-      [x.low, x.high].map((k) => draw("text", { x: x(k), y: 108, "text-anchor": "middle", fill: "#59636e" }, k))),
-    make("div", { class: "quiet" }, remark));
+  const x = scale(counts, 12, 188), y = scale(known.map(([, value]) => value), 82, 8);
+  return make("figure", { class: "panel" }, make("figcaption", {}, make("b", {}, name), vote === null ? " abstains" : ` says ${vote}`),
+    draw("svg", { viewBox: "0 0 200 102", role: "img", "aria-label": `${name} over k` },
+      counts.includes(vote) && draw("line", { x1: x(vote), x2: x(vote), y1: 4, y2: 86, stroke: COLOURS[1], "stroke-width": 2 }),
+      draw("polyline", { points: known.map(([k, value]) => `${x(k)},${y(value)}`).join(" "), fill: "none", stroke: COLOURS[0], "stroke-width": 1.5 }),
+      [x.low, x.high].map((k) => draw("text", { x: x(k), y: 99, "text-anchor": "middle", "font-size": 11, fill: FAINT_INK }, k))),
+    quiet(remark));
 }
 
-function showMethod() {
-  const method = data.methods[byId("method").value];
-  byId("tally").textContent = method.summary;
-  showSplits(method);
-  byId("curves").replaceChildren(...method.indices.map((index) => curve(index, method.counts)));
+function indexVotes(page) {
+  const { methods, leader } = page.data, chosen = page.state.method ?? leader, { indices, counts, summary } = methods[chosen];
+  return [make("div", { class: "bar" }, heading("What the indices say", summary),
+    menu("Method", methods.map(({ name }) => name), chosen, (method) => page.update({ method }))),
+  make("div", { class: "votes" }, indices.map((index) => indexCurve(index, counts)))];
 }
 
-byId("advice").append(make("p", {}, data.advice));
-byId("map-title").textContent = data.k > 1 ? `The ${data.k} clusters` : "The rows";
-new ScatterMap(byId("map"), data.map, data.map.labels, { name: "Map of the rows" });
-offer(byId("method"), data.methods.map(({ name }) => name), data.leader, showMethod);
-showSupport();
-showMethod();
+const countsPage = (page) => [
+  masthead(page.data, page.data.includesRows, make("p", {}, page.data.advice)),
+  make("section", { class: "pair" }, page.part("div", { class: "panel" }, ["k"], supportChart), page.part("div", { class: "panel likely" }, ["k"], likelyClusters)),
+  page.data.likely.length > 1 && make("section", {},
+    heading("How the likely answers relate", "Each band is a cluster, as tall as its share of the rows."), splitChart(page)),
+  page.part("section", {}, ["method"], indexVotes),
+  make("section", {}, heading("What the words mean"), glossary([], ["Support", "Index", "Noise"])),
+];

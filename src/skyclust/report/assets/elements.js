@@ -1,28 +1,30 @@
-"use strict";
 // Text reaches the page only as text nodes and attributes, never as markup.
-const data = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
-
-function fill(element, attributes, children) {
+function fill(element, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else element.setAttribute(name, value);
+    else if (value !== null) element.setAttribute(name, value);
   }
-  element.append(...children.flat(2).filter((child) => child !== null));
+  element.append(...children.flat(4).filter((child) => child || child === 0));
   return element;
 }
 const make = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 const draw = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const count = (number) => number.toLocaleString("en-US");
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+// A page without rows has null for a count of one to four.
+const count = (number) => (number === null ? "<5" : number.toLocaleString("en-US"));
+const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const brief = (number) => count(Number(number.toPrecision(3)));
-// Rounding must not turn "almost all" into "all".
-const percent = (share) => `${share > 0.995 && share < 1 ? 99 : Math.round(100 * share)}%`;
-const colourOf = (cluster) => (cluster < 0 ? data.noiseColour : data.colours[cluster % data.colours.length]);
-const shapeOf = (cluster) => (cluster < 0 ? 0 : Math.floor(cluster / data.colours.length) % 5);
+const capital = (word) => word[0].toUpperCase() + word.slice(1);
+// Rounding must not turn a few into none, or almost all into all.
+const percent = (share) =>
+  share > 0 && share < 0.005 ? "<1%" : share >= 0.995 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`;
+
+const colourOf = (cluster) => (cluster < 0 ? NOISE_COLOUR : COLOURS[cluster % COLOURS.length]);
+const shapeOf = (cluster) => (cluster < 0 ? 5 : Math.floor(cluster / COLOURS.length) % 5);
 const swatch = (cluster) =>
-  make("span", { style: `color:${colourOf(cluster)}`, "aria-hidden": true }, "●■▲◆▼"[shapeOf(cluster)], " ");
+  make("span", { class: "swatch", style: `color:${colourOf(cluster)}`, "aria-hidden": true }, "●■▲◆▼✕"[shapeOf(cluster)]);
 
 function scale(values, from, to) {
   const low = Math.min(...values), high = Math.max(...values);
@@ -30,14 +32,32 @@ function scale(values, from, to) {
   return Object.assign(place, { low, high });
 }
 
-function offer(select, texts, chosen, onChange) {
-  select.replaceChildren(...texts.map((text, value) => make("option", { value }, text)));
-  select.value = chosen;
-  select.addEventListener("change", onChange);
+// `data-key` names a control across renders, so that it keeps the focus.
+const button = (text, onclick, attributes = {}) =>
+  make("button", { type: "button", onclick, "data-key": attributes["aria-label"] ?? text, ...attributes }, text);
+const quiet = (...children) => make("p", { class: "quiet" }, children);
+const scrolling = (name, child) => make("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": name }, child);
+const heading = (title, ...about) => make("div", { class: "heading" }, make("h2", {}, title), about.length ? quiet(about) : null);
+
+// Without autocomplete, Back would restore an earlier choice behind the state's back.
+function menu(label, texts, chosen, onChoice) {
+  const onchange = ({ target }) => onChoice(target.selectedIndex);
+  return make("label", { class: "menu" }, make("span", {}, label),
+    make("select", { autocomplete: "off", "aria-label": label, "data-key": label, onchange },
+      texts.map((text, place) => make("option", { selected: place === chosen ? "" : null }, text))));
 }
 
-byId("notes").append(...data.notes.map((note) => make("li", {}, note)));
-byId("changes").hidden = !data.notes.length;
-byId("privacy").textContent = data.includesRows
-  ? "This file contains rows of your data. To share it without them, use --no-rows, or include_rows=False in Python."
-  : "This file contains no rows of your data. Maps show areas that hold several rows.";
+function command(text) {
+  const code = make("code", {}, text);
+  const copy = async ({ target }) => {
+    getSelection().selectAllChildren(code);
+    target.textContent = await navigator.clipboard?.writeText(text).then(() => "Copied", () => null) ?? "Selected";
+  };
+  return make("div", { class: "command" }, code, button("Copy", copy, { "data-key": null }));
+}
+
+function download(name, type, parts) {
+  const href = URL.createObjectURL(new Blob(parts, { type }));
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

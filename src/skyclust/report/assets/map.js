@@ -1,109 +1,163 @@
 const CORNERS = [null, [[-1, -1], [1, -1], [1, 1], [-1, 1]], [[0, -1.4], [1.3, 1], [-1.3, 1]],
-  [[0, -1.4], [1.4, 0], [0, 1.4], [-1.4, 0]], [[0, 1.4], [1.3, -1], [-1.3, -1]]];
+  [[0, -1.4], [1.4, 0], [0, 1.4], [-1.4, 0]], [[0, 1.4], [1.3, -1], [-1.3, -1]],
+  [[-1, -1.3], [0, -0.3], [1, -1.3], [1.3, -1], [0.3, 0], [1.3, 1], [1, 1.3], [0, 0.3], [-1, 1.3], [-1.3, 1], [-0.3, 0], [-1.3, -1]]];
+const INK = "#18212b", FAINT_INK = "#5b6672", RULE = "#e8eaed";
+// In pixels: how near a mouse and a finger must come to a mark, and how far a press may move and stay a tap.
+const REACH = { mouse: 14, touch: 28 }, TAP = 6;
 
-// A scatter map. `layout` has x and y from 0 to 1000; `options.describe` turns on hover and selection.
-class ScatterMap {
-  constructor(parent, layout, labels, options) {
-    Object.assign(this, { layout, labels, options, selected: null, focus: -1 });
+// The marks of a layout, coloured by `labels`. `options.describe` turns on pointing and selecting.
+class Plot {
+  constructor(layout, labels, options) {
+    Object.assign(this, { layout, labels, options, selected: options.selected ?? null, focus: -1 });
     this.canvas = make("canvas", { role: "img", "aria-label": options.name });
     this.tip = make("div", { class: "tip", role: "status", hidden: "" });
     this.brush = make("div", { class: "brush", hidden: "" });
-    parent.replaceChildren(make("div", { class: "map" }, this.canvas, this.brush, this.tip));
-    new ResizeObserver(() => this.paint()).observe(this.canvas);
+    this.element = make("div", { class: "plot" }, this.canvas, this.brush, this.tip);
+    const observer = new ResizeObserver(() => (this.canvas.isConnected ? this.paint() : observer.disconnect()));
+    observer.observe(this.canvas);
     if (options.describe) this.listen();
   }
 
-  at(row) {
-    const { width, height } = this, left = this.layout.axes && !this.options.small ? 34 : 12;
-    return [left + (this.layout.x[row] / 1000) * (width - left - 12),
-      12 + (1 - this.layout.y[row] / 1000) * (height - left - 12)];
+  measure(pen) {
+    const { clientWidth: width, clientHeight: height } = this.canvas, { axes, aspect } = this.layout;
+    const [across, up] = this.options.small ? [] : axes, pad = this.options.small ? 7 : 14;
+    const left = up ? 36 + Math.max(...up.ticks.map(([, text]) => pen.measureText(text).width), 0) : pad;
+    const room = [width - left - pad, height - pad - (across ? 50 : pad)];
+    const size = aspect ? [Math.min(room[0], room[1] * aspect), Math.min(room[1], room[0] / aspect)] : room;
+    this.frame = { left: left + (room[0] - size[0]) / 2, top: pad + (room[1] - size[1]) / 2, width: size[0], height: size[1] };
+  }
+
+  place(x, y) {
+    const { left, top, width, height } = this.frame;
+    return [left + (x / 1000) * width, top + (1 - y / 1000) * height];
+  }
+
+  at(mark) {
+    return this.place(this.layout.x[mark], this.layout.y[mark]);
   }
 
   paint() {
-    const { canvas, labels, options } = this, ratio = window.devicePixelRatio;
-    [this.width, this.height] = [canvas.clientWidth, canvas.clientHeight];
-    [canvas.width, canvas.height] = [this.width * ratio, this.height * ratio];
-    const pen = canvas.getContext("2d"), paintOf = options.paintOf ?? ((label) => label);
-    const radius = Math.max(1.3, Math.min(4, this.width / (6 * Math.sqrt(labels.length))));
-    pen.scale(ratio, ratio);
-    labels.forEach((label, row) => {
-      const [x, y] = this.at(row), corners = CORNERS[shapeOf(paintOf(label))];
-      pen.globalAlpha = this.selected && !this.selected.has(row) ? 0.1 : 0.8;
-      pen.fillStyle = colourOf(paintOf(label));
-      pen.beginPath();
-      if (corners) corners.forEach(([dx, dy]) => pen.lineTo(x + dx * radius, y + dy * radius));
-      else pen.arc(x, y, radius, 0, 7);
-      pen.fill();
+    // Twice the pixels at least, so that it prints sharply.
+    const { canvas, labels, options } = this, density = Math.max(2, window.devicePixelRatio);
+    [canvas.width, canvas.height] = [canvas.clientWidth * density, canvas.clientHeight * density];
+    const pen = canvas.getContext("2d"), offMap = new Set(this.layout.offMap);
+    pen.scale(density, density);
+    Object.assign(pen, { font: "11px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
+    this.measure(pen);
+    if (!options.small) this.paintAxes(pen);
+    this.heaviest = Math.max(...(this.layout.weights ?? [1]));
+    labels.forEach((label, mark) => {
+      pen.globalAlpha = this.selected && !this.selected.has(mark) ? 0.12 : this.layout.bins ? 1 : 0.78;
+      this.paintMark(pen, mark, options.paintOf?.(label) ?? label, offMap.has(mark));
     });
     pen.globalAlpha = 1;
     if (!options.small) this.annotate(pen);
   }
 
-  annotate(pen) {
-    Object.assign(pen, { font: "bold 13px system-ui", textAlign: "center", textBaseline: "middle" });
-    Object.assign(pen, { fillStyle: "#1d2329", strokeStyle: "white", lineWidth: 4, lineJoin: "round" });
-    for (const [label, rows] of Map.groupBy(this.labels.keys(), (row) => this.labels[row])) {
-      if (label < 0) continue;
-      // The member nearest to the mean lies on the cluster even if that is a ring.
-      const centre = [0, 1].map((axis) => rows.reduce((sum, row) => sum + this.at(row)[axis], 0) / rows.length);
-      const [x, y] = this.at(this.nearest(rows, centre));
-      pen.strokeText(label, x, y);
-      pen.fillText(label, x, y);
+  paintMark(pen, mark, paint, isHollow) {
+    const { frame, layout } = this, [x, y] = this.at(mark), weight = layout.weights?.[mark] ?? 1;
+    pen.fillStyle = pen.strokeStyle = colourOf(paint);
+    if (layout.bins) {
+      const width = frame.width / layout.bins, height = (weight * frame.height) / layout.tallest;
+      return pen.fillRect(x - 0.46 * width, y - height / 2 - 0.25, 0.92 * width, height + 0.5);
     }
-    if (this.focus >= 0) {
-      Object.assign(pen, { strokeStyle: "#1d2329", lineWidth: 2 });
-      pen.beginPath();
-      pen.arc(...this.at(this.focus), 7, 0, 7);
-      pen.stroke();
-    }
-    Object.assign(pen, { font: "12px system-ui", fillStyle: "#59636e" });
-    this.layout.axes?.forEach((text, axis) => {
+    const radius = layout.weights
+      ? Math.max(2, (frame.width / 42) * Math.sqrt(weight / this.heaviest))
+      : Math.max(1.2, Math.min(4, frame.width / (5.5 * Math.sqrt(this.labels.length))));
+    const corners = CORNERS[shapeOf(paint)];
+    pen.beginPath();
+    if (corners) corners.forEach(([dx, dy]) => pen.lineTo(x + dx * radius, y + dy * radius));
+    else pen.arc(x, y, radius + isHollow, 0, 7);
+    pen.closePath();
+    if (isHollow) pen.stroke();
+    else pen.fill();
+  }
+
+  paintAxes(pen) {
+    const { left, top, width, height } = this.frame;
+    this.layout.axes.forEach(({ name, ticks }, axis) => {
+      const widest = Math.max(...ticks.map(([, text]) => pen.measureText(text).width));
+      const every = Math.ceil(axis ? (16 * ticks.length) / height : ((widest + 10) * ticks.length) / width);
+      for (const [at, text] of ticks.filter((_, place) => place % every === 0)) {
+        const [x, y] = this.place(at, at);
+        pen.fillStyle = RULE;
+        if (axis) pen.fillRect(left, y, width, 1);
+        else pen.fillRect(x, top, 1, height);
+        Object.assign(pen, { fillStyle: FAINT_INK, textAlign: axis ? "right" : "center" });
+        pen.fillText(text, axis ? left - 9 : Math.min(x, this.canvas.clientWidth - widest / 2), axis ? y : top + height + 15);
+      }
+      pen.save();
+      Object.assign(pen, { font: "600 12px system-ui, sans-serif", fillStyle: INK, textAlign: "center" });
       if (axis) pen.rotate(-Math.PI / 2);
-      pen.fillText(text, axis ? -this.height / 2 : this.width / 2, axis ? 12 : this.height - 11, this.height - 20);
+      pen.fillText(name, axis ? -top - height / 2 : left + width / 2, axis ? left - widest - 24 : top + height + 35, axis ? height : width);
+      pen.restore();
     });
   }
 
-  gap(row, [x, y]) {
-    const [ownX, ownY] = this.at(row);
+  annotate(pen) {
+    Object.assign(pen, { font: "bold 14px system-ui, sans-serif", textAlign: "center", fillStyle: INK, strokeStyle: "white", lineWidth: 4, lineJoin: "round" });
+    for (const label of new Set(this.labels)) {
+      if (label < 0) continue;
+      // The member nearest to the mean lies on the cluster even if that is a ring.
+      const marks = [...this.labels.keys()].filter((mark) => this.labels[mark] === label);
+      const centre = [0, 1].map((axis) => sum(marks.map((mark) => this.at(mark)[axis])) / marks.length);
+      const [x, y] = this.at(this.nearest(marks, centre));
+      pen.strokeText(label, x, y);
+      pen.fillText(label, x, y);
+    }
+    Object.assign(pen, { strokeStyle: INK, lineWidth: 2 });
+    for (const mark of [this.focus, ...(this.selected?.size <= 5 ? this.selected : [])].filter((own) => own >= 0)) {
+      pen.beginPath();
+      pen.arc(...this.at(mark), 7, 0, 7);
+      pen.stroke();
+    }
+  }
+
+  gap(mark, [x, y]) {
+    const [ownX, ownY] = this.at(mark);
     return Math.hypot(ownX - x, ownY - y);
   }
 
-  nearest(rows, place) {
-    return rows.reduce((best, row) => (this.gap(row, place) < this.gap(best, place) ? row : best));
+  nearest(marks, place) {
+    return marks.reduce((best, mark) => (best < 0 || this.gap(mark, place) < this.gap(best, place) ? mark : best), -1);
   }
 
-  point(row) {
-    if (row === this.focus) return;
-    this.focus = row;
-    this.tip.hidden = row < 0;
-    if (row >= 0) {
-      const [x, y] = this.at(row), side = (value, size, near, far) =>
-        value < size / 2 ? `${near}:${value + 12}px` : `${far}:${size - value + 12}px`;
-      this.tip.textContent = this.options.describe(row);
-      this.tip.style.cssText = `${side(x, this.width, "left", "right")};${side(y, this.height, "top", "bottom")}`;
+  point(mark) {
+    if (mark === this.focus) return;
+    this.focus = mark;
+    this.tip.hidden = mark < 0;
+    if (mark >= 0) {
+      const [x, y] = this.at(mark), { clientWidth, clientHeight } = this.canvas;
+      const side = (value, size, near, far) => (value < size / 2 ? `${near}:${value + 12}px` : `${far}:${size - value + 12}px`);
+      const [title, ...lines] = this.options.describe(mark);
+      this.tip.replaceChildren(make("b", {}, title), ...lines.map((line) => make("div", {}, line)));
+      this.tip.style.cssText = `${side(x, clientWidth, "left", "right")};${side(y, clientHeight, "top", "bottom")}`;
     }
     this.paint();
   }
 
-  select(rows) {
-    this.selected = rows.length ? new Set(rows) : null;
-    this.paint();
-    this.options.onSelect(rows);
+  highlight(marks) {
+    this.selected = marks && new Set(marks);
+    if (this.frame) this.paint();
   }
 
   listen() {
-    const everyone = [...this.labels.keys()], acrossMap = everyone.toSorted((a, b) => this.layout.x[a] - this.layout.x[b]);
+    const marks = [...this.labels.keys()], acrossMap = marks.toSorted((a, b) => this.layout.x[a] - this.layout.x[b]);
+    const { onSelect } = this.options, spot = (event) => [event.offsetX, event.offsetY];
     let start = null;
-    const box = (event) => [0, 1].map((axis) => [start[axis], [event.offsetX, event.offsetY][axis]].sort((a, b) => a - b));
+    const box = (event) => [0, 1].map((axis) => [start[axis], spot(event)[axis]].sort((a, b) => a - b));
+    const under = (event) => {
+      const mark = this.nearest(marks, spot(event));
+      return mark >= 0 && this.gap(mark, spot(event)) < (REACH[event.pointerType] ?? REACH.touch) ? mark : -1;
+    };
     fill(this.canvas, {
       tabindex: 0,
       onpointerdown: (event) => {
-        start = [event.offsetX, event.offsetY];
+        start = spot(event);
         this.canvas.setPointerCapture(event.pointerId);
       },
       onpointermove: (event) => {
-        const place = [event.offsetX, event.offsetY], row = this.nearest(everyone, place);
-        this.point(!start && this.gap(row, place) < 14 ? row : -1);
+        this.point(start ? -1 : under(event));
         if (!start) return;
         const [[left, right], [top, bottom]] = box(event);
         this.brush.style.cssText = `left:${left}px;top:${top}px;width:${right - left}px;height:${bottom - top}px`;
@@ -111,21 +165,36 @@ class ScatterMap {
       },
       onpointerup: (event) => {
         if (!start) return;
-        const ranges = box(event);
+        const ranges = box(event), isTap = ranges.every(([low, high]) => high - low <= TAP);
+        const isInside = (mark) => this.at(mark).every((value, axis) => value >= ranges[axis][0] && value <= ranges[axis][1]);
         [start, this.brush.hidden] = [null, true];
-        this.select(everyone.filter((row) => this.at(row).every((v, axis) => v >= ranges[axis][0] && v <= ranges[axis][1])));
+        if (isTap) this.point(under(event));
+        onSelect(isTap ? [this.focus].filter((mark) => mark >= 0) : marks.filter(isInside));
       },
       onpointercancel: () => ([start, this.brush.hidden] = [null, true]),
-      onpointerleave: () => this.point(-1),
+      // A finger leaves as soon as it lifts.
+      onpointerleave: (event) => event.pointerType === "mouse" && this.point(-1),
       onblur: () => this.point(-1),
       onkeydown: (event) => {
         const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-        if (step) this.point(acrossMap.at((acrossMap.indexOf(this.focus) + step) % acrossMap.length));
-        else if (event.key === "Escape") this.select([]);
-        else if (event.key === "Enter" && this.focus >= 0) this.select([...new Set([...(this.selected ?? []), this.focus])]);
+        if (step) this.point(acrossMap.at((acrossMap.indexOf(this.focus) + step) % acrossMap.length) ?? -1);
+        else if (event.key === "Escape") onSelect([]);
+        else if (event.key === "Enter" && this.focus >= 0) onSelect([...new Set([...(this.selected ?? []), this.focus])]);
         else return;
         event.preventDefault();
       },
-    }, []);
+    });
   }
+}
+
+const plot = (layout, labels, name, options = {}) => new Plot(layout, labels, { name, ...options }).element;
+
+function mapCaption(layout, nRows) {
+  const nDrawn = layout.weights ? sum(layout.weights) : layout.labels.length, nOff = layout.offMap.length;
+  return [
+    layout.axes.length ? "" : "A projection chosen to show these groups.",
+    layout.weights ? "Each mark pools at least five rows." : "",
+    nDrawn < nRows ? `It shows ${count(nDrawn)} of ${count(nRows)} rows.` : "",
+    nOff ? `${counted(nOff, "row")} with a blank or outlying value ${nOff === 1 ? "is" : "are"} drawn at the edge.` : "",
+  ].join(" ").trim();
 }

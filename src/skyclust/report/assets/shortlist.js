@@ -1,33 +1,45 @@
-function choose(position) {
-  document.querySelectorAll(".card > button").forEach((button, own) => button.setAttribute("aria-pressed", own === position));
-  showChosen(position);
+function masthead({ table, nRows, notes, title }, hasRows, ...advice) {
+  return make("header", { class: "masthead" },
+    make("p", { class: "source" }, make("b", {}, "skyclust"), table && make("span", {}, table), make("span", {}, counted(nRows, "row"))),
+    make("h1", {}, title), advice,
+    make("div", { class: "small-print" },
+      notes.length > 0 && make("details", { class: "notes", open: notes.length <= 3 ? "" : null },
+        make("summary", {}, `What was done to the table (${notes.length})`), make("ul", {}, notes.map((note) => make("li", {}, note)))),
+      make("p", { class: "quiet privacy" }, hasRows
+        ? "This file contains rows of your data. To share it without them, use --no-rows, or include_rows=False in Python."
+        : "This file contains no rows of your data, and nothing that rests on fewer than five.")));
 }
 
-function card(result, position) {
-  const thumbnail = make("div"), sizes = result.clusters.map(({ size }) => size);
-  new ScatterMap(thumbnail, result.map, result.map.labels, { name: `Thumbnail of ${result.title}`, small: true });
-  const listed = sizes.slice(0, 6).map(count).join(" · ") + (sizes.length > 6 ? " …" : "");
-  return make("article", { class: "card", onclick: () => choose(position) },
-    make("button", { type: "button" }, `#${position + 1}: ${result.title}`),
-    thumbnail,
-    make("div", { class: "sizes" }, [...sizes, result.nOthers].map((size, label) =>
-      make("span", { style: `flex:${size};background:${colourOf(label < sizes.length ? label : -1)}` }))),
-    make("div", { class: "quiet" }, stabilityWord(result), ` ${listed} rows`, result.nOthers ? `, ${count(result.nOthers)} ${result.others}` : null),
-    make("div", { class: "quiet" }, result.remarks.join(" ")),
-    make("code", { title: "Run this to search for more like it" }, result.refine));
+function resultCard(page, position) {
+  const { result, title, groups, groupOf } = page.view(position), sizes = groups.map(({ size }) => size);
+  const choose = () => page.update({ chosen: position, selection: null, allColumns: false });
+  return make("article", { class: "card", onclick: choose },
+    plot(result.map, result.map.labels.map(groupOf), `Thumbnail of ${title}`, { small: true }), sizeBar(sizes, result.nOthers),
+    make("button", { type: "button", "aria-pressed": position === page.state.chosen, "data-key": `card ${position}` }, `${result.number}. ${title}`),
+    make("div", { class: "facts" }, result.badges.map(badge)), quiet(result.remarks.join(" ")));
 }
 
-data.cells = new Map(data.cells);
-const numbered = data.results.map((result, position) => `#${position + 1}: ${result.title}`);
-byId("advice").append(
-  make("p", {}, data.hasStructure ? "Start with " : "If you need segments anyway, start with ", make("b", {}, data.results[0].title), "."),
-  numbered.length > 1 ? make("p", {}, `${data.hasStructure ? "Also defensible" : "Other ways to cut it"}: ${numbered.slice(1, 6).join("; ")}.`) : "");
-byId("cards").append(...data.results.map(card));
-byId("compare").hidden = numbered.length < 2;
-offer(byId("left"), numbered, 0, showComparison);
-offer(byId("right"), numbered, Math.min(1, numbered.length - 1), showComparison);
-["across", "up"].forEach((id, place) => offer(byId(id), data.candidates.indices.map(({ name }) => name), place, showCandidates));
-byId("command").textContent = data.command;
-choose(0);
-showComparison();
-showCandidates();
+function chosenHeading(page) {
+  const { result, title } = page.view();
+  return heading(`${result.number}. ${title}`, `Found as ${result.description}${result.isEdited ? ", after edits" : ""}. `,
+    make("span", { class: "help" }, "Type over a name to change it."));
+}
+
+function shortlistPage(page) {
+  const { data } = page, { outcome } = data, edits = ["chosen", "merges", "names"];
+  return [
+    masthead(data, data.rows, outcome && make("p", { class: "finding" }, outcome.finding,
+      ` Over the whole table, the ${outcome.title} is ${outcome.overall.text}.`)),
+    page.part("section", { class: "cards", "aria-label": "The clusterings" }, ["chosen", "merges"],
+      () => data.results.map((_, position) => resultCard(page, position))),
+    make("section", { class: "chosen" }, page.part("div", {}, ["chosen", "merges"], chosenHeading),
+      make("div", { class: "workspace" }, picture(page), page.part("div", { class: "clusters" }, [...edits, "selection"], groupCards))),
+    page.part("section", {}, [...edits, "allColumns"], profile),
+    data.rows && members(page),
+    page.part("section", { class: "handover" }, edits, handover),
+    data.results.length > 1 && page.part("section", { class: "compare" }, ["compared", "merges", "names"], comparison),
+    pool(page),
+    make("section", {}, heading("What the words mean"),
+      glossary(data.results, ["Rule", "Separates", "Typical, borderline", "Noise", "AMI", ...(outcome ? ["Interval"] : []), "Skyline"])),
+  ];
+}

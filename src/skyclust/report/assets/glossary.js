@@ -1,0 +1,27 @@
+const BADGES = {
+  stable: "It comes back nearly whole when the method runs again on other rows.",
+  uncertain: "It mostly comes back on other rows, with moved borders.",
+  unstable: "It often fails to come back on other rows.",
+  arbitrary: "A cut through one population. It may be useful, but other cuts are as good.",
+};
+const REASSURING = ["stable"];
+const TERMS = {
+  Rule: "A short test in the table's own units. It covers a share of the group, and a share of the rows that pass it belong. A blank cell fails.",
+  Separates: "How much of the grouping this one column gives away, from 0% to 100%.",
+  "Typical, borderline": "Rows at the heart of a group, and rows that lie most among other groups.",
+  Noise: "Rows that fit no group. They get the label -1, and no name.",
+  AMI: "Adjusted mutual information: how well two groupings agree, from 0 (as by chance) to 1 (the same).",
+  Interval: "The range in brackets after an outcome. Ranges like it hold the true value 95 times in 100.",
+  Skyline: "The candidates that no other beats on both of two indices.",
+  Support: "The share of the evidence that speaks for this number of clusters. All numbers together have 100%.",
+  Index: "A published formula that scores a clustering. Each votes for the number that it scores best.",
+};
+
+const badge = (word) => make("span", { class: `badge ${REASSURING.includes(word) ? "good" : ""}`, title: BADGES[word] }, word);
+
+function glossary(results, terms) {
+  const used = new Set(results.flatMap((result) => [result, ...result.clusters]).flatMap(({ badges }) => badges));
+  const entries = [...Object.keys(BADGES).filter((word) => used.has(word)).map((word) => [badge(word), BADGES[word]]),
+    ...terms.map((term) => [term, TERMS[term]])];
+  return make("dl", { class: "glossary" }, entries.map(([term, meaning]) => make("div", {}, make("dt", {}, term), make("dd", {}, meaning))));
+}

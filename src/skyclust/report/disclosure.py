@@ -1,0 +1,54 @@
+"""What a page without rows may show: nothing that rests on fewer than five of them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from skyclust.base.arrays import Floats
+from skyclust.columns.kind import Condition, Summary
+from skyclust.explanation.profiles import plain_names
+from skyclust.explanation.records import Cluster, Rule
+
+FEWEST_ROWS = 5
+"""The usual threshold of statistical offices."""
+WITHHELD = Summary("too few rows", 0.0)
+
+
+def without_cells(notes: Sequence[str]) -> list[str]:
+    """Notes quote a cell only in brackets, after its row or line."""
+    return [re.sub(r" \((?:row|line) [\d,]+: .*\)|(?<=\d) \(['\"].*\)", "", note) for note in notes]
+
+
+def rests_on_enough(summary: Summary, values: Floats) -> bool:
+    """A category's summary names its commonest level, so that level must have the rows."""
+    return round(np.count_nonzero(~np.isnan(values)) * max((summary.shares or {"": 1.0}).values())) >= FEWEST_ROWS
+
+
+def _is_common(condition: Condition, values: Floats) -> bool:
+    parts = [replace(condition, codes=(code,)) for code in condition.codes] if condition.operator == "in" else [condition]
+    passing = [np.count_nonzero(part.holds(values)) for part in parts]
+    return min(*passing, len(values) - sum(passing) or FEWEST_ROWS) >= FEWEST_ROWS
+
+
+def disclosed(cluster: Cluster, columns: dict[str, Floats], members: np.ndarray, is_named: bool) -> Cluster:
+    """The cluster with only what enough rows stand behind, in these columns. A name that the user gave stays."""
+    own = {name: values[members] for name, values in columns.items()}
+    profile = {name: s if rests_on_enough(s := cluster.profile[name], own[name]) else WITHHELD for name in columns}
+    words = plain_names(list(cluster.profile))
+    tells = cluster.size < FEWEST_ROWS or any(
+        words[name] in cluster.name and profile[name] is WITHHELD for name in columns
+    )
+    is_safe_rule = round(cluster.rule.coverage * cluster.size) >= FEWEST_ROWS and all(
+        _is_common(one, columns[one.column]) for one in cluster.rule.conditions
+    )
+    return replace(
+        cluster,
+        name=f"small group {cluster.number}" if tells and not is_named else cluster.name,
+        profile=profile,
+        rule=cluster.rule if is_safe_rule else Rule((), 0.0, 0.0),
+        typical_rows=(),
+        borderline_rows=(),
+        outcome=cluster.outcome if cluster.outcome and cluster.outcome.n_rows >= FEWEST_ROWS else None,
+    )

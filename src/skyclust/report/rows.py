@@ -1,0 +1,69 @@
+"""The rows in a page: those that are drawn, with their cells, and every row's number, name and labels, packed."""
+
+import base64
+import json
+import zlib
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from skyclust.base.arrays import Ints
+from skyclust.base.labels import members_by_cluster
+from skyclust.base.threads import parallel_map
+from skyclust.columns.kind import Variable
+from skyclust.columns.preparation import Prepared, Searched
+from skyclust.explanation.described import Described
+from skyclust.geometry.space import Space
+from skyclust.report.layout import Data
+
+# More marks only hide each other. Beyond those, each cluster, the noise and the outliers get some of their own.
+_DRAWN, _OF_EACH_CLUSTER, _OF_NOISE, _OUTLIERS = 3000, 10, 300, 30
+# These keep the page under a few megabytes, and quick to open.
+_MOST_PACKED_BYTES, _MOST_LABELS, _MOST_NAMES = 3_000_000, 12_000_000, 200_000
+_LONGEST_CELL = 60
+
+
+def drawn_rows(space: Space, labelings: Sequence[Ints]) -> Ints:
+    """Positions among the searched rows, which are in random order."""
+    parts = [np.arange(min(space.n_rows, _DRAWN)), np.argsort((space.centred() ** 2).sum(axis=1))[-_OUTLIERS:]]
+    for labels in labelings:
+        parts += [np.flatnonzero(labels < 0)[:_OF_NOISE], *(own[:_OF_EACH_CLUSTER] for own in members_by_cluster(labels))]
+    return np.unique(np.concatenate(parts))
+
+
+def row_numbers(table: Searched, rows: Ints) -> Ints:
+    """As the file has them, if it is at hand."""
+    return table.source.row_numbers(rows) if isinstance(table, Prepared) else rows + 1
+
+
+def _text(variable: Variable, value: float) -> str:
+    shown = "" if np.isnan(value) else variable.plain(value)
+    return shown[:_LONGEST_CELL] if isinstance(shown, str) else variable.text(float(f"{shown:.8g}"))
+
+
+def drawn_data(table: Searched, described: Described, rows: Ints, columns: Collection[str]) -> Data:
+    pairs, names = zip(described.schema.variables, described.at(rows).T, strict=True), getattr(table, "row_names", None)
+    return {
+        "places": rows.tolist(),
+        "numbers": row_numbers(table, rows).tolist(),
+        "names": None if names is None else [names[row] for row in rows.tolist()],
+        "cells": [(one.name, [_text(one, v) for v in own.tolist()]) for one, own in pairs if one.name in columns],
+    }
+
+
+def _packed(content: bytes) -> str:
+    return base64.b64encode(zlib.compress(content, 1)).decode()
+
+
+def everyone(table: Searched, labelings: Sequence[Ints]) -> Data | None:
+    """None if that would be too much for a page."""
+    n_rows, names = len(table.positions), getattr(table, "row_names", None)
+    if n_rows * len(labelings) > _MOST_LABELS:
+        return None
+    steps = np.diff(row_numbers(table, np.arange(n_rows)), prepend=0).astype("<i4")
+    narrow = [labels.astype("<i1" if labels.max() < 127 else "<i4") for labels in labelings]
+    numbers, *labels = parallel_map(lambda array: _packed(array.tobytes()), [steps, *narrow])
+    if sum(map(len, [numbers, *labels])) > _MOST_PACKED_BYTES:
+        return None
+    packed_names = None if names is None or n_rows > _MOST_NAMES else _packed(json.dumps(list(names)).encode())
+    return {"steps": numbers, "names": packed_names, "labels": labels}
