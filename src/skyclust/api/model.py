@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_choice
 from skyclust.base.threads import threads
 from skyclust.io.sources import TableLike, as_source
@@ -41,7 +42,11 @@ class Model:
         """
         with threads(self._n_jobs):
             labels = predict([self._model], as_source(table), notes)[0]
-        return np.array([*self.names, None], object)[labels] if names else labels
+        return self.names_of(labels) if names else labels
+
+    def names_of(self, labels: Ints) -> np.ndarray:
+        """The name for each label, and None for noise."""
+        return np.array([*self.names, None], object)[labels]
 
     def predict_details(self, table: TableLike) -> Prediction:
         """Labels as from `predict`, with a confidence for each and a flag for rows unlike anything seen."""

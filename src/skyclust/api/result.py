@@ -137,6 +137,11 @@ class Clustering(Candidate, Model):
         """The name of each cluster, by its number."""
         return [cluster.name for cluster in self.clusters]
 
+    @property
+    def is_named(self) -> bool:
+        """Whether any name is the user's own."""
+        return bool(self._partition.given_names)
+
     def rename(self, names: Mapping[Any, str]) -> "Clustering":
         """Give clusters new names, as in `{0: "Loyal"}`. In every edit, a cluster goes by its number or its name."""
         return self._edited(edits.rename, names)
@@ -370,5 +375,5 @@ def load(path: str | os.PathLike[str], table: TableLike | None = None) -> Any:
     if isinstance(saved, Exploration):
         return Result(saved if table is None else saved.with_table(as_source(table)))
     if table is not None:
-        raise InputError(f"{os.fspath(path)!r} holds one model and no search, so it takes no table.")
+        raise InputError(f"{os.fspath(path)!r} holds one model and no search. Use predict(), or `skyclust assign`.")
     return Model(saved)

@@ -8,13 +8,15 @@ import click
 import numpy as np
 
 import skyclust
+from skyclust.api.model import Model
 from skyclust.api.result import Result
-from skyclust.base.errors import InputError
+from skyclust.base.errors import InputError, check_choice
 from skyclust.base.phrases import counted
-from skyclust.cli import outputs, summaries
+from skyclust.cli import edits, outputs, summaries
 from skyclust.cli.options import typed_words
 from skyclust.cli.terminal import progress, say, say_json, say_notes
 from skyclust.io.table import Source
+from skyclust.model.sql import DIALECTS
 from skyclust.report.pages import write_page
 from skyclust.report.shortlist import Commands
 
@@ -45,17 +47,36 @@ def _finish(writers: dict[Path, outputs.Writer], document: dict[str, Any] | None
         say(f"Wrote {', '.join(map(str, writers))}")
 
 
+def _commands(table: str, saved: Path, no_rows: bool) -> Commands:
+    """A page without rows is made to be passed on, so it names files and no folders."""
+    context = click.get_current_context()
+    paths = {str(saved), str(saved.parent), *(context.params.get(name) for name in ("table", "result", "out"))}
+
+    def line(*words: str) -> str:
+        return shlex.join(
+            Path(word).name or "." if no_rows and word in paths else word for word in ("skyclust", *words)
+        )
+
+    same = [str(saved), table, *typed_words([*_READING, "no_rows"])]
+
+    def refine_command(number: int) -> str:
+        folder = Path() if no_rows else saved.parent
+        return line("refine", *same, "--like", str(number), "--out", str(folder / f"like-{number}"))
+
+    return Commands(line(str(context.info_name), *typed_words()), refine_command, line("export", *same))
+
+
+def _load_result(path: str) -> Result:
+    if not isinstance(saved := skyclust.load(path), Result):
+        raise InputError(f"{path!r} holds one model and no search. Give the {outputs.RESULT} that explore wrote.")
+    return saved
+
+
 def _deliver(
     result: Result, source: Source, table: str, paths: list[Path], no_rows: bool, overwrite: bool, as_json: bool
 ) -> None:
     labels, report, saved = paths
-    repeat = shlex.join(["skyclust", str(click.get_current_context().info_name), *typed_words()])
-    refine = ["skyclust", "refine", str(saved), table, *typed_words([*_READING, "no_rows"])]
-
-    def refine_command(number: int) -> str:
-        return shlex.join([*refine, "--like", str(number), "--out", str(saved.parent / f"like-{number}")])
-
-    page = result.html(include_rows=not no_rows, commands=Commands(repeat, refine_command))
+    page = result.html(include_rows=not no_rows, commands=_commands(table, saved, no_rows))
     writers: dict[Path, outputs.Writer] = {
         labels: outputs.labels_writer(labels, source, outputs.label_columns(one.labels for one in result)),
         report: lambda path: write_page(path, page),
@@ -80,7 +101,7 @@ def explore(table: str, out: str | None, no_rows: bool, overwrite: bool, as_json
 def refine(
     result: str, table: str, out: str | None, no_rows: bool, overwrite: bool, as_json: bool, **given: Any
 ) -> None:
-    earlier, source = skyclust.load(result), _open(table, given)
+    earlier, source = _load_result(result), _open(table, given)
     for option in ("like", "unlike"):
         if wrong := [number for number in given[option] if not 1 <= number <= len(earlier)]:
             raise InputError(f"There is no clustering {wrong[0]}: this result has 1 to {len(earlier)}.")
@@ -121,18 +142,55 @@ def assign(result: str, table: str, out: str, details: bool, overwrite: bool, as
     if path.suffix.lower() not in (".csv", ".parquet", ".pq", ""):
         raise InputError(f"Labels are written as CSV or Parquet, so {out!r} should end in .csv or .parquet.")
     outputs.check_targets([path], table, result, overwrite=overwrite)
-    notes = source.notes()
-    labelings = saved.predict(source, notes=notes)
-    added = outputs.label_columns(labelings)
-    for name, clustering in zip(list(added), saved, strict=True) if details else ():
-        prediction = clustering.predict_details(source)
-        added |= {f"{name}_confidence": prediction.confidence.round(3), f"{name}_unusual": prediction.unusual}
+    is_alone, notes = isinstance(saved, Model), source.notes()
+    models, labelings = [saved] if is_alone else list(saved), np.atleast_2d(saved.predict(source, notes=notes))
+    added = {"cluster": labelings[0]} if is_alone else outputs.label_columns(labelings)
+    for (name, labels), model in zip(list(added.items()), models, strict=True):
+        if is_alone or model.is_named:
+            added[f"{name}_name"] = model.names_of(labels)
+        if details:
+            prediction = model.predict_details(source)
+            added |= {f"{name}_confidence": prediction.confidence.round(3), f"{name}_unusual": prediction.unusual}
     writers = {path: outputs.labels_writer(path, source, added)}
     outputs.write_all(writers, overwrite)
-    sizes = [np.bincount(own[own >= 0], minlength=one.n_clusters) for own, one in zip(labelings, saved, strict=True)]
+    sizes = [np.bincount(own[own >= 0], minlength=one.n_clusters) for own, one in zip(labelings, models, strict=True)]
     if not as_json:
         say(f"Labelled {counted(labelings.shape[1], 'row')}.", bold=True)
-        for number, (clustering, own) in enumerate(zip(saved, sizes, strict=True), 1):
+        for number, (clustering, own) in enumerate(zip(models, sizes, strict=True), 1):
             say(f"{number}. {clustering.title}: {' / '.join(map(str, own))}")
         say_notes(notes)
     _finish(writers, {"n_rows": labelings.shape[1], "sizes": sizes, "notes": notes} if as_json else None)
+
+
+def export(
+    result: str, table: str, out: str | None, no_rows: bool, overwrite: bool, as_json: bool, **given: Any
+) -> None:
+    check_choice("dialect", dialect := given["dialect"] or DIALECTS[0], DIALECTS)
+    source, folder = _open(table, given), Path(out or outputs.default_folder(table, "export"))
+    names = outputs.labels_name(source), "model.skyclust", "clusters.sql", "summary.html"
+    labels, model, script, summary = (folder / name for name in names)
+    outputs.check_targets([labels, model, script, summary], table, result, overwrite=overwrite)
+    chosen = edits.chosen_clustering(skyclust.load(result, source), given["clustering"], given["candidate"])
+    chosen = edits.edited(chosen, given["merges"], given["splits"], given["names"])
+    page, added = (
+        chosen.html(include_rows=not no_rows),
+        {"cluster": chosen.labels, "cluster_name": chosen.names_of(chosen.labels)},
+    )
+    writers: dict[Path, outputs.Writer] = {
+        labels: outputs.labels_writer(labels, source, added),
+        model: chosen.save,
+        summary: lambda path: write_page(path, page),
+    }
+    try:
+        sql, notes = chosen.sql(dialect), []
+        writers[script] = lambda path: path.write_text(
+            summaries.sql_script(chosen.sql(dialect), dialect), "utf-8", newline="\n"
+        )
+    except InputError as refusal:
+        if given["dialect"]:
+            raise
+        sql, notes = None, [f"No SQL was written. {refusal}"]
+    outputs.write_all(writers, overwrite)
+    if not as_json:
+        summaries.print_export(chosen, sql, notes)
+    _finish(writers, summaries.export_document(chosen, sql, notes) if as_json else None)

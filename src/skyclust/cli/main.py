@@ -46,6 +46,7 @@ def main() -> None:
 @click.argument("table")
 @options.name("--out", "The folder to write to. [default: STEM-clusters]", metavar="DIR")
 @options.columns
+@options.name("--outcome", "A column such as churn, which the first clustering should separate.", metavar="COLUMN")
 @options.max_results
 @options.n_clusters
 @click.option("--min-cluster-size", type=int, help="The fewest rows in a cluster.")
@@ -104,7 +105,7 @@ def score(**given: Any) -> None:
 @click.option("--details", is_flag=True, help="Add each label's confidence, and a flag for unusual rows.")
 @options.together(options.overwrite, options.as_json, options.reading)
 def assign(**given: Any) -> None:
-    """Label new rows with a saved result."""
+    """Label new rows with a saved result, or with an exported model."""
     _run("actions", "assign", given)
 
 
@@ -118,6 +119,25 @@ def assign(**given: Any) -> None:
 def refine(**given: Any) -> None:
     """Search again, near the clusterings that you like."""
     _run("actions", "refine", given)
+
+
+@main.command()
+@click.argument("result")
+@click.argument("table")
+@click.option("--clustering", type=int, metavar="N", help="Which one, counted from 1. [default: 1]")
+@click.option("--candidate", type=int, metavar="N", help="Any candidate instead, as the report numbers them.")
+@click.option("--merge", "merges", multiple=True, metavar="A,B", help="Make one cluster of these.")
+@click.option("--split", "splits", multiple=True, metavar="A[=K]", help="Cut cluster A into K parts: A.1, A.2, ...")
+@click.option("--name", "names", multiple=True, metavar="A=NAME", help="Name a cluster, or the one it is merged into.")
+@options.name("--dialect", "Of the SQL: sqlite, duckdb or postgres. [default: sqlite]")
+@options.name("--out", "The folder to write to. [default: STEM-export]", metavar="DIR")
+@options.together(options.no_rows, options.overwrite, options.as_json, options.reading)
+def export(**given: Any) -> None:
+    """Edit one clustering, and write its named labels, model, SQL and summary.
+
+    All options use the cluster numbers from before this command.
+    """
+    _run("actions", "export", given)
 
 
 @main.group()

@@ -20,7 +20,7 @@ from skyclust.report.pages import SIGNATURE
 
 REPORT, RESULT = "report.html", "result.skyclust"
 Writer = Callable[[Path], object]
-_OUR_COLUMN = re.compile(r"(?:^|[,;\t])\"?clustering_\d+\b")
+_OUR_COLUMN = re.compile(r"(?:^|[,;\t])\"?cluster(?:ing_\d+|_name)\b")
 
 
 def default_folder(table: str, suffix: str) -> Path:

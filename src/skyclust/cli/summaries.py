@@ -4,12 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 from skyclust.api.result import Clustering, Result
-from skyclust.cli.terminal import say, say_notes, say_table
+from skyclust.cli.terminal import inert, say, say_notes, say_table
 from skyclust.counting.answer import CountChoice
 from skyclust.explanation.records import Cluster
 from skyclust.explanation.wording import remarks
 from skyclust.indices.registry import INDICES, LARGER
 from skyclust.indices.scoring import Scores
+from skyclust.model.sql import Sql
 
 # What fits on a line, and on a screen.
 _MOST_SIZES, _MOST_CLUSTERS = 6, 12
@@ -25,6 +26,25 @@ def _sizes(clustering: Clustering) -> str:
     return " / ".join(shown) + (f" + {n_noise:,} noise" if n_noise else "")
 
 
+def _print_clusters(clustering: Clustering, heading: str) -> None:
+    result, shown = clustering.result, clustering.clusters[:_MOST_CLUSTERS]
+    columns: dict[str, list[object]] = {
+        "Cluster" if result.has_structure else "Segment": [one.number for one in shown],
+        heading: [one.name for one in shown],
+        "Rows": [f"{one.size:,}" for one in shown],
+    }
+    if result.outcome:
+        columns[f"{result.outcome.title} (95% interval)"] = [one.outcome for one in shown]
+    say_table([*columns, "Rule"], list(zip(*columns.values(), [one.rule for one in shown], strict=True)))
+    if more := clustering.n_clusters - len(shown):
+        say(f"... and {more:,} more")
+    if named := [one for one in shown if one.typical_names]:
+        say()
+        say("Typical rows", bold=True)
+        for one in named:
+            say(f"{one.number}: {', '.join(one.typical_names)}")
+
+
 def print_result(result: Result) -> None:
     say(result.verdict, bold=True)
     say()
@@ -35,9 +55,29 @@ def print_result(result: Result) -> None:
         if said := remarks(clustering.explanation, result.has_structure):
             say(" ".join([f"{number}:", *said]))
     say()
-    clusters = [(one.number, one.name, f"{one.size:,}", str(one.rule)) for one in result[0].clusters]
-    say_table(("Cluster", "of clustering 1", "Rows", "Rule"), clusters[:_MOST_CLUSTERS])
+    _print_clusters(result[0], "of clustering 1" if result.has_structure else "of segmentation 1")
     say_notes(result.notes)
+
+
+def _agreement(sql: Sql) -> str:
+    return f"The SQL gives the model's answer on {sql.agreement:.2%} of the {sql.n_rows:,} rows."
+
+
+def sql_script(sql: Sql, dialect: str) -> str:
+    remarks = [f"skyclust, for {dialect}. Use it as: SELECT *, <this expression> AS cluster_name FROM your_table"]
+    return "".join(f"-- {inert(line)}\n" for line in [*remarks, _agreement(sql), *sql.notes]) + f"{sql.expression}\n"
+
+
+def print_export(clustering: Clustering, sql: Sql | None, notes: list[str]) -> None:
+    say(clustering.title, bold=True)
+    say()
+    _print_clusters(clustering, "Name")
+    say_notes([_agreement(sql), *sql.notes] if sql else notes)
+
+
+def export_document(clustering: Clustering, sql: Sql | None, notes: list[str]) -> dict[str, Any]:
+    clusters = {"clusters": list(map(_cluster_document, clustering.clusters)), "sql": sql and asdict(sql)}
+    return _attributes(clustering, "title", "n_clusters", "sizes", "names") | clusters | {"notes": notes}
 
 
 def _cluster_document(cluster: Cluster) -> dict[str, Any]:
@@ -57,7 +97,8 @@ def result_document(result: Result) -> dict[str, Any]:
         }
         for number, one in enumerate(result, 1)
     ]
-    counts = {"n_rows": len(result[0].labels), "n_candidates": len(result.candidates)}
+    counts: dict[str, Any] = {"n_rows": len(result[0].labels), "n_candidates": len(result.candidates)}
+    counts |= {"outcome": result.outcome and _attributes(result.outcome, "column", "level", "is_related", "finding")}
     return _attributes(result, "verdict", "has_structure", "notes") | counts | {"clusterings": clusterings}
 
 

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,16 @@ import numpy as np
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.files import check_not_input
 from skyclust.counting.votes import Tally
-from skyclust.explanation.wording import without_cells
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import contingency
-from skyclust.report.maps import MAPPED_ROWS, finite, layout, map_of
-from skyclust.report.pages import counts_page, inline_frame, write_page
+from skyclust.report.disclosure import shown_count, without_cells
+from skyclust.report.layout import finite, layout
+from skyclust.report.maps import projected_map
+from skyclust.report.pages import inline_frame, static_page, write_page
+from skyclust.report.rows import drawn_rows
 
-# The diagram of splits is unreadable beyond this many.
-_MOST_STEPS = 60
+# The page maps the answer, the runner-up, and a few more with this much support.
+_MOST_LIKELY, _LIKELY = 8, 0.02
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class CountChoice:
     _points: Floats = field(repr=False)
     _searched_labels: Ints = field(repr=False)
     _input: str | None = field(repr=False)
+    _unforced: int | None = field(default=None, repr=False)
+    """The estimate when no range is given."""
+    _searched_by_k: dict[int, Ints] = field(default_factory=dict, repr=False)
+    """For an estimate, the best labels of the searched rows at each k with support."""
 
     @property
     def majority(self) -> int | None:
@@ -91,18 +96,25 @@ class CountChoice:
     def html(self, *, include_rows: bool = True) -> str:
         """The report as text."""
         how = "weighs hundreds of clusterings with a learned model" if self.is_estimate else "is a plain vote"
+        by_k = self._searched_by_k | {self.n_clusters: self._searched_labels}
+        ranked = sorted(by_k, key=lambda k: (k != self.n_clusters, -self.support[k]))[:_MOST_LIKELY]
+        likely = {k: by_k[k] for k in sorted(ranked) if k in ranked[:2] or self.support[k] >= _LIKELY}
         data = {
-            "verdict": self.verdict,
+            "page": "counts",
+            "title": self.verdict,
+            "table": self._input and os.path.basename(self._input),
+            "nRows": len(self.labels),
+            "nSearched": len(self._searched_labels),
             "advice": f"The answer {how}. Single indices often disagree, and several nearly always say 2 or 3.",
             "notes": self.notes if include_rows else without_cells(self.notes),
             "includesRows": include_rows,
             "k": self.n_clusters,
             "support": list(self.support.items()),
-            "map": _map_data(self._points, self._searched_labels, include_rows),
+            "likely": _likely_data(Space(self._points), likely, include_rows),
             "methods": [_method_data(name, tally) for name, tally in self.by_method.items()],
             "leader": list(self.by_method).index(self.method),
         }
-        return counts_page(data)
+        return static_page(data)
 
     def report(self, path: str | os.PathLike[str], *, include_rows: bool = True) -> None:
         """Write one HTML file that works offline. With `include_rows=False` it holds no row of the table."""
@@ -119,7 +131,6 @@ def _tally_sentence(tally: Tally) -> str:
 
 
 def _method_data(name: str, tally: Tally) -> dict[str, Any]:
-    steps = [np.zeros_like(tally.partitions[0]), *tally.partitions[:_MOST_STEPS]]
     indices = [
         {
             "name": index,
@@ -129,10 +140,23 @@ def _method_data(name: str, tally: Tally) -> dict[str, Any]:
         }
         for index, vote in tally.ballots.items()
     ]
-    flows = [contingency(before, after)[:-1, :-1].tolist() for before, after in pairwise(steps)]
-    return {"name": name, "counts": tally.counts, "flows": flows, "indices": indices, "summary": _tally_sentence(tally)}
+    return {"name": name, "counts": tally.counts, "indices": indices, "summary": _tally_sentence(tally)}
 
 
-def _map_data(points: Floats, labels: Ints, include_rows: bool) -> dict[str, Any]:
-    head = labels[:MAPPED_ROWS]
-    return layout(map_of(Space(points[:MAPPED_ROWS]), head), head, [], include_rows)
+def _likely_data(space: Space, likely: dict[int, Ints], include_rows: bool) -> list[dict[str, Any]]:
+    """Each k with its map, its sizes, and how the rows of the k before it flow into its clusters."""
+    drawn, befores = drawn_rows(space, list(likely.values())), [None, *likely.values()]
+
+    def shown(counts: Ints) -> list[int | None]:
+        return [shown_count(count, include_rows) for count in counts.tolist()]
+
+    return [
+        {
+            "k": k,
+            "map": layout(projected_map(space, labels), labels, include_rows, drawn),
+            "sizes": shown(np.bincount(labels[labels >= 0])),
+            "nNoise": shown_count(int(np.count_nonzero(labels < 0)), include_rows),
+            "flows": None if before is None else list(map(shown, contingency(before, labels)[:-1, :-1])),
+        }
+        for (k, labels), before in zip(likely.items(), befores, strict=False)
+    ]

@@ -73,7 +73,8 @@ def vote(
     leader = max(tallies, key=lambda method: (k in tallies[method].counts, tallies[method].totals.get(k, 0)))
     if not n_votes:
         notes.append("No index voted for a k in the range, so the answer is merely its lower end.")
-    labels = tallies[leader].partitions[tallies[leader].counts.index(k)][np.argsort(order)]
+    ladder = tallies[leader].partitions[:, np.argsort(order)]
+    labels = ladder[tallies[leader].counts.index(k)]
     if partitions is None:
         rule = Rule(Space(points), labels)
         everyone = renumber(label_input(prepared, [(projection, rule)], (projection, rule.space))[0][1][None])[0]
@@ -92,4 +93,5 @@ def vote(
         _points=points,
         _searched_labels=everyone[rows],
         _input=source.path,
+        _searched_by_k=dict(zip(tallies[leader].counts, renumber(ladder), strict=False)),
     )

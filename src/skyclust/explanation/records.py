@@ -31,6 +31,8 @@ class Cluster:
     stability: float
     """The mean Jaccard similarity to the nearest cluster of a refit on a resample."""
     stability_word: str
+    typical_names: tuple[str, ...] = field(default=(), kw_only=True)
+    """What the table calls the typical rows, if it names its rows and is at hand."""
     outcome: Estimate | None = field(default=None, kw_only=True)
     """With `outcome=`, its rate or mean over all the cluster's rows."""
 

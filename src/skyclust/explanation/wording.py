@@ -1,6 +1,5 @@
 """The sentences that terminals and reports share, such as how a clustering relates to the first."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 

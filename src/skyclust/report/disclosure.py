@@ -16,6 +16,10 @@ FEWEST_ROWS = 5
 WITHHELD = Summary("too few rows", 0.0)
 
 
+def shown_count(n_rows: int, include_rows: bool) -> int | None:
+    return None if 0 < n_rows < FEWEST_ROWS and not include_rows else n_rows
+
+
 def without_cells(notes: Sequence[str]) -> list[str]:
     """Notes quote a cell only in brackets, after its row or line."""
     return [re.sub(r" \((?:row|line) [\d,]+: .*\)|(?<=\d) \(['\"].*\)", "", note) for note in notes]
@@ -27,9 +31,11 @@ def rests_on_enough(summary: Summary, values: Floats) -> bool:
 
 
 def _is_common(condition: Condition, values: Floats) -> bool:
-    parts = [replace(condition, codes=(code,)) for code in condition.codes] if condition.operator == "in" else [condition]
+    parts = (
+        [replace(condition, codes=(code,)) for code in condition.codes] if condition.operator == "in" else [condition]
+    )
     passing = [np.count_nonzero(part.holds(values)) for part in parts]
-    return min(*passing, len(values) - sum(passing) or FEWEST_ROWS) >= FEWEST_ROWS
+    return bool(min(*passing, len(values) - sum(passing) or FEWEST_ROWS) >= FEWEST_ROWS)
 
 
 def disclosed(cluster: Cluster, columns: dict[str, Floats], members: np.ndarray, is_named: bool) -> Cluster:

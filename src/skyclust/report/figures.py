@@ -1,10 +1,12 @@
 """A clustering's picture as a Matplotlib figure."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from skyclust.base.labels import members_by_cluster
+from skyclust.columns.kind import Variable
 from skyclust.exploration.exploration import Exploration
 from skyclust.report.distributions import curves_of
 from skyclust.report.maps import MapKind, map_of_clustering
@@ -18,6 +20,10 @@ _MARKERS = "os^Dv"
 _BINS, _MOST_TICKS = 40, 8
 
 
+def _tick(variable: Variable, value: float, _: object) -> str:
+    return variable.text(float(f"{value:.12g}"))
+
+
 def _draw_map(axes: "Axes", exploration: Exploration, position: int, legend: dict[int, tuple[str, str]]) -> None:
     shown, labels = map_of_clustering(exploration, position), exploration.partitions[position].labels
     groups = [shown.points[labels[exploration.table.rows] == label] for label in legend]
@@ -28,10 +34,10 @@ def _draw_map(axes: "Axes", exploration: Exploration, position: int, legend: dic
     else:
         for (label, (name, colour)), points in zip(legend.items(), groups, strict=True):
             marker = "x" if label < 0 else _MARKERS[label // len(COLOURS) % len(_MARKERS)]
-            axes.scatter(*points.T, s=14, color=colour, marker=marker, label=name)
+            axes.scatter(points[:, 0], points[:, 1], s=14, color=colour, marker=marker, label=name)
     for axis, variable in zip((axes.xaxis, axes.yaxis), shown.axes, strict=False):
         axis.set_label_text(variable.name)
-        axis.set_major_formatter(lambda value, _, text=variable.text: text(float(f"{value:.12g}")))
+        axis.set_major_formatter(partial(_tick, variable))
     if not shown.axes:
         axes.set(xticks=[], yticks=[], xlabel="A projection chosen to show these groups")
 
@@ -54,7 +60,9 @@ def figure_of(exploration: Exploration, position: int) -> "Figure":
                 axes.fill_between(range(len(median)), low, high, color=colour, alpha=0.15, linewidth=0)
             axes.set_xticks(range(0, len(curves.steps), len(curves.steps) // _MOST_TICKS + 1))
         else:
-            _draw_map(axes, exploration, position, legend | ({-1: ("noise", NOISE_COLOUR)} if explanation.n_noise else {}))
+            _draw_map(
+                axes, exploration, position, legend | ({-1: ("noise", NOISE_COLOUR)} if explanation.n_noise else {})
+            )
         axes.set_title(explanation.title)
         figure.legend(loc="outside right upper", fontsize="x-small")
     return figure

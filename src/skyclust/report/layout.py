@@ -29,7 +29,9 @@ def limits(values: Floats, include_rows: bool, reach: float = _REACH) -> tuple[f
     if not len(known):
         return 0.0, 1.0
     low, high = np.quantile(known, _BULK, method="nearest")
-    inside = known[(known >= low - reach * (high - low)) & (known <= high + reach * (high - low))] if high > low else known
+    inside = (
+        known[(known >= low - reach * (high - low)) & (known <= high + reach * (high - low))] if high > low else known
+    )
     return (float(inside[0]), float(inside[-1])) if inside[-1] > inside[0] else (inside[0] - 0.5, inside[0] + 0.5)
 
 
@@ -60,7 +62,10 @@ def _stacked(places: Floats, labels: Ints, weights: Ints, n_bins: int) -> tuple[
     order, totals = np.lexsort((labels, bins)), np.bincount(bins, weights, n_bins)
     tops[order] = np.cumsum(weights[order]) - (np.cumsum(totals) - totals)[bins[order]]
     tallest = max(totals.max(), 1)
-    return np.column_stack([(bins + 0.5) / n_bins, (tops - weights / 2) / tallest]), {"bins": n_bins, "tallest": tallest}
+    return np.column_stack([(bins + 0.5) / n_bins, (tops - weights / 2) / tallest]), {
+        "bins": n_bins,
+        "tallest": tallest,
+    }
 
 
 def layout(shown: Map, labels: Ints, include_rows: bool, drawn: Ints | slice = slice(None)) -> Data:

@@ -84,10 +84,16 @@ def map_of_clustering(exploration: Exploration, position: int) -> Map:
     if {"longitude", "latitude"} <= by_role.keys():
         return plain(MapKind.PLACES, [by_role["longitude"], by_role["latitude"]])
     if quantities and len(quantities) == len(carrying) <= 2:
-        in_table_order = sorted(quantities, key=lambda p: carriers.index(variables[p].name) if variables[p].name in carriers else 0)
+        in_table_order = sorted(
+            quantities, key=lambda p: carriers.index(variables[p].name) if variables[p].name in carriers else 0
+        )
         return plain(MapKind.COLUMNS if len(quantities) == 2 else MapKind.HISTOGRAM, in_table_order)
     # A view can be made to show any cut as a gap, which would deny the verdict.
-    projected = projected_map(partition.model.rule.space if exploration.has_structure else exploration.pool.main.geometry, labels)
+    projected = projected_map(
+        partition.model.rule.space if exploration.has_structure else exploration.pool.main.geometry, labels
+    )
     fine = [place for place in quantities[:_LEADING_COLUMNS] if len(np.unique(values[:, place])) >= _FEWEST_VALUES]
     pairs = [plain(MapKind.COLUMNS, list(pair)) for pair in combinations(fine, 2)]
-    return max([*pairs, projected], key=lambda one: _clarity(one.points, labels) + _PRICE_OF_PLAIN_AXES * bool(one.axes))
+    return max(
+        [*pairs, projected], key=lambda one: _clarity(one.points, labels) + _PRICE_OF_PLAIN_AXES * bool(one.axes)
+    )

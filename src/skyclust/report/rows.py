@@ -27,7 +27,10 @@ def drawn_rows(space: Space, labelings: Sequence[Ints]) -> Ints:
     """Positions among the searched rows, which are in random order."""
     parts = [np.arange(min(space.n_rows, _DRAWN)), np.argsort((space.centred() ** 2).sum(axis=1))[-_OUTLIERS:]]
     for labels in labelings:
-        parts += [np.flatnonzero(labels < 0)[:_OF_NOISE], *(own[:_OF_EACH_CLUSTER] for own in members_by_cluster(labels))]
+        parts += [
+            np.flatnonzero(labels < 0)[:_OF_NOISE],
+            *(own[:_OF_EACH_CLUSTER] for own in members_by_cluster(labels)),
+        ]
     return np.unique(np.concatenate(parts))
 
 

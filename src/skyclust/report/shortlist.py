@@ -15,7 +15,7 @@ from skyclust.explanation.wording import remarks, verdict
 from skyclust.exploration.exploration import Exploration
 from skyclust.indices.agreement import contingency
 from skyclust.report.candidates import candidates_data
-from skyclust.report.disclosure import FEWEST_ROWS, WITHHELD, disclosed, rests_on_enough, without_cells
+from skyclust.report.disclosure import FEWEST_ROWS, WITHHELD, disclosed, rests_on_enough, shown_count, without_cells
 from skyclust.report.distributions import Curves, curves_of, histograms
 from skyclust.report.layout import Data, finite, layout, ticks
 from skyclust.report.maps import map_of_clustering
@@ -69,7 +69,7 @@ class _Page:
     curves: Curves | None
 
     def count(self, n_rows: int) -> int | None:
-        return None if 0 < n_rows < FEWEST_ROWS and not self.include_rows else n_rows
+        return shown_count(n_rows, self.include_rows)
 
     def columns(self, explanation: Explanation) -> list[ColumnRole]:
         """Whoever lists the columns to use may not expect the others in a page that is passed on."""
@@ -94,7 +94,9 @@ class _Page:
             "name": cluster.name,
             "size": self.count(cluster.size),
             "badges": _badges(cluster) if self.count(cluster.size) else [],
-            "rule": {"text": str(rule), "coverage": rule.coverage, "precision": rule.precision} if rule.coverage else None,
+            "rule": {"text": str(rule), "coverage": rule.coverage, "precision": rule.precision}
+            if rule.coverage
+            else None,
             "outcome": _estimate(cluster.outcome),
             "profile": list(map(cell, names, bars)),
             "typical": cluster.typical_rows,
@@ -104,10 +106,16 @@ class _Page:
     def clustering(self, position: int) -> Data:
         exploration, described = self.exploration, self.exploration.described()
         partition, explanation = exploration.partitions[position], exploration.explanations()[position]
-        labels, columns, clusters = largest_only(partition.labels, _LISTED), self.columns(explanation), explanation.clusters[:_LISTED]
+        labels, columns, clusters = (
+            largest_only(partition.labels, _LISTED),
+            self.columns(explanation),
+            explanation.clusters[:_LISTED],
+        )
         members = members_by_cluster(labels[described.rows])
         members += [np.arange(0)] * (len(clusters) - len(members))
-        variables = {one.name: (one, own) for one, own in zip(described.schema.variables, described.values.T, strict=True)}
+        variables = {
+            one.name: (one, own) for one, own in zip(described.schema.variables, described.values.T, strict=True)
+        }
         values: dict[str, Floats] = {one.name: np.ascontiguousarray(variables[one.name][1]) for one in columns}
         if not self.include_rows:
             clusters = tuple(disclosed(c, values, members[c.number], c.name in partition.given_names) for c in clusters)
@@ -141,7 +149,9 @@ class _Page:
                 for c, own in zip(columns, whole, strict=True)
             ],
             "clusters": [self.cluster(c, own, list(values)) for c, own in zip(clusters, by_cluster, strict=True)],
-            "map": layout(map_of_clustering(exploration, position), labels[exploration.table.rows], self.include_rows, self.drawn),
+            "map": layout(
+                map_of_clustering(exploration, position), labels[exploration.table.rows], self.include_rows, self.drawn
+            ),
             "curves": self.curves and _curves(self.curves, members, 1 if self.include_rows else FEWEST_ROWS),
         }
 
@@ -158,13 +168,18 @@ class _Page:
             "outcome": {"title": outcome.title, "finding": outcome.finding, "overall": _estimate(overall)}
             if outcome and overall and self.count(overall.n_rows)
             else None,
-            "rows": drawn_data(table, exploration.described(), table.rows[self.drawn], shown) if self.include_rows else None,
+            "rows": drawn_data(table, exploration.described(), table.rows[self.drawn], shown)
+            if self.include_rows
+            else None,
             "results": parallel_map(self.clustering, positions),
         }
 
 
 def _page(exploration: Exploration, positions: Sequence[int], include_rows: bool) -> _Page:
-    rows, clusters = exploration.table.rows, [c for p in positions for c in exploration.explanations()[p].clusters[:_LISTED]]
+    rows, clusters = (
+        exploration.table.rows,
+        [c for p in positions for c in exploration.explanations()[p].clusters[:_LISTED]],
+    )
     labelings = [largest_only(exploration.partitions[position].labels[rows], _LISTED) for position in positions]
     examples = np.flatnonzero(np.isin(rows, [row for c in clusters for row in (*c.typical_rows, *c.borderline_rows)]))
     drawn = np.union1d(drawn_rows(exploration.pool.main.geometry, labelings), examples)
@@ -179,7 +194,9 @@ def summary_data(exploration: Exploration, position: int, include_rows: bool) ->
     if rows := data["rows"]:
         # A summary shows no cells, and names only its typical rows.
         typical = {row for cluster in data["results"][0]["clusters"] for row in cluster["typical"]}
-        names = rows["names"] and [n if row in typical else "" for row, n in zip(rows["places"], rows["names"], strict=True)]
+        names = rows["names"] and [
+            n if row in typical else "" for row, n in zip(rows["places"], rows["names"], strict=True)
+        ]
         data["rows"] = rows | {"cells": [], "names": names}
     return data | {"page": "summary", "title": data["results"][0]["title"]}
 
@@ -202,5 +219,9 @@ def shortlist_data(exploration: Exploration, include_rows: bool, commands: Comma
         "everyone": everyone(exploration.table, labelings) if include_rows else None,
         "counts": [[counts(one, other) for other in listed[place:]] for place, one in enumerate(listed)],
         "candidates": candidates_data(exploration, include_rows),
-        "commands": {"repeat": commands.repeat, "refine": [commands.refine(p + 1) for p in positions], "export": commands.export},
+        "commands": {
+            "repeat": commands.repeat,
+            "refine": [commands.refine(p + 1) for p in positions],
+            "export": commands.export,
+        },
     }

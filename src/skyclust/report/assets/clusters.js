@@ -4,7 +4,7 @@ const sizeText = (size, nRows) => counted(size, "row") + (size === null ? "" : `
 function ruleText({ rule }) {
   if (!rule) return quiet("No short rule describes it.");
   return [make("p", { class: "rule" }, rule.text),
-    quiet(`Covers ${percent(rule.coverage)} of it, and ${percent(rule.precision)} of the rows that pass belong.`)];
+    quiet(`${percent(rule.coverage)} of its rows pass; ${percent(rule.precision)} of all that pass are in it.`)];
 }
 
 const outcomeText = ({ data }, view, group, { outcome }) => data.outcome && outcome && make("p", { class: "outcome" },
@@ -83,6 +83,7 @@ function selectionText(page) {
   const parts = [...totals].sort((a, b) => b[1] - a[1]).map(([number, size]) => `${count(size)} in ${number < 0 ? result.others : `${page.data.noun} ${number}`}`);
   return [selection.marks ? `${count(sum([...totals.values()]))} selected: ${parts.slice(0, 4).join(", ")}${parts.length > 4 ? " and more" : ""}. `
     : `${count(selection.group < 0 ? result.nOthers : groups[selection.group].size)} selected: ${nameOf(selection.group)}. `,
+  page.data.rows && button("List them", ({ target }) => target.closest(".page").querySelector(".members").scrollIntoView({ behavior: "smooth" }), { class: "link" }),
   button("Clear", () => page.select(null), { class: "link" })];
 }
 
@@ -98,7 +99,7 @@ function picture(page) {
     const { result, title, groupOf } = page.view(), onSelect = (marks) => page.select(marks.length ? { marks } : null);
     shown = new Plot(result.map, result.map.labels.map(groupOf), { name: `Map of ${title}`, describe, onSelect });
     return [shown.element, quiet(mapCaption(result.map, page.data.nRows),
-      make("span", { class: "help" }, " Point or tap to read, and drag to select. Keys: ← →, Enter, Esc."))];
+      make("span", { class: "help" }, " Point or tap to read, drag to select, or use ← → and Enter."))];
   };
   const curves = () => page.view().result.curves && [curveChart(page.view(), page.state.selection?.group), quiet(CURVE_CAPTION)];
   const status = () => {

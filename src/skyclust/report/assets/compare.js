@@ -32,7 +32,7 @@ function comparison(page) {
   const title = (side, { number }) => make("th", { scope: side ? "col" : "row" },
     swatch(paints[side](number)), number >= 0 && `${number}: `, views[side].nameOf(number));
   const side = (view, place) => make("div", { class: "panel" },
-    menu(["Left", "Right"][place], data.results.map(({ number, title: text }) => `${number}. ${text}`), view.position,
+    menu(["Left", "Right"][place], data.results.map(({ number, title: text }) => `#${number} ${text}`), view.position,
       (position) => page.update({ compared: compared.with(place, position) })),
     plot((data.rows && !left.result.map.bins ? left : view).result.map, view.result.map.labels.map(view.groupOf), view.title, { paintOf: paints[place] }));
   return [heading("Side by side", "Groups that share most rows share a colour. The table counts rows."),

@@ -1,5 +1,3 @@
-const SPLIT_STEPS = 12;
-
 function supportChart(page) {
   const { support, likely, k: answer } = page.data, shown = page.state.k ?? answer, top = Math.max(...support.map(([, weight]) => weight));
   // The long tail of numbers without support says nothing.
@@ -25,8 +23,7 @@ function likelyClusters({ data, state }) {
 
 // Each cluster sits where most of its rows came from, so that bands seldom cross.
 function splitChart({ data }) {
-  const first = Math.max(0, Math.min(data.likely.findIndex(({ k }) => k === data.k) - SPLIT_STEPS / 2, data.likely.length - SPLIT_STEPS));
-  const steps = data.likely.slice(first, first + SPLIT_STEPS), width = 1100 / (steps.length - 1), parts = [];
+  const steps = data.likely, width = 1100 / (steps.length - 1), parts = [];
   let before = null;
   steps.forEach(({ k, sizes, flows }, step) => {
     const x = 45 + step * width, unit = (250 - 3 * sizes.length) / data.nSearched, tops = [];

@@ -84,9 +84,9 @@ function memberTable(page) {
       columns.map((column) => make("td", {}, rows.cell(row, column) ?? "…")), data.rows.names && make("td", { class: "quiet" }, count(rows.number(row))));
   };
   return [make("p", { class: "quiet", "aria-live": "polite" }, `${caption}.`, !data.everyone && ` The page holds ${count(rows.marks.size)} of the ${count(data.nRows)} rows.`),
-    listed.length > 0 && scrolling("Rows", make("table", {},
+    listed.length > 0 && scrolling("Rows", make("table", { class: "rows" },
       make("thead", {}, make("tr", {}, [data.rows.names ? "Name" : "Row", capital(data.noun), ...columns, ...(data.rows.names ? ["Row"] : [])]
-        .map((name) => make("th", { scope: "col" }, name)))),
+        .map((name) => make("th", { scope: "col" }, breakable(name))))),
       make("tbody", {}, listed.slice(0, nShown).map(line)))),
     listed.length > nShown && button(`Show more of the ${count(listed.length)}`, () => page.update({ nListed: nShown + MORE_ROWS }), { class: "more" })];
 }

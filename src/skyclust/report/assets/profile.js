@@ -9,10 +9,10 @@ function profileCell({ text, contrast = 0, bars }, colour) {
 
 function profileTable({ result, groups }, nColumns) {
   const row = (column, place) => make("tr", {},
-    make("th", { scope: "row" }, column.name, make("small", {}, `separates ${percent(column.separation)}`, !column.isUsed && " · not used")),
+    make("th", { scope: "row" }, breakable(column.name), make("small", {}, `separates ${percent(column.separation)}`, !column.isUsed && " · not used")),
     groups.map(({ parts, number }) => make("td", {}, parts.map(({ profile }) => profileCell(profile[place], colourOf(number))))),
     make("td", {}, profileCell(column, NOISE_COLOUR)));
-  return make("table", { class: "profile" },
+  return make("table", { class: "profile", style: `--columns:${groups.length + 1}` },
     make("thead", {}, make("tr", {}, make("th", { scope: "col" }, "Column"),
       groups.map(({ number, name }) => make("th", { scope: "col" }, swatch(number), `${number}: ${name}`)), make("th", { scope: "col" }, "Whole table"))),
     make("tbody", {}, result.columns.slice(0, nColumns).map(row)));

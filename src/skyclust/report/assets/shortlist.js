@@ -10,18 +10,20 @@ function masthead({ table, nRows, notes, title }, hasRows, ...advice) {
         : "This file contains no rows of your data, and nothing that rests on fewer than five.")));
 }
 
+const numbered = ({ number }, title) => [make("span", { class: "rank" }, `#${number}`), " ", title];
+
 function resultCard(page, position) {
   const { result, title, groups, groupOf } = page.view(position), sizes = groups.map(({ size }) => size);
   const choose = () => page.update({ chosen: position, selection: null, allColumns: false });
   return make("article", { class: "card", onclick: choose },
     plot(result.map, result.map.labels.map(groupOf), `Thumbnail of ${title}`, { small: true }), sizeBar(sizes, result.nOthers),
-    make("button", { type: "button", "aria-pressed": position === page.state.chosen, "data-key": `card ${position}` }, `${result.number}. ${title}`),
+    make("button", { type: "button", "aria-pressed": position === page.state.chosen, "data-key": `card ${position}` }, numbered(result, title)),
     make("div", { class: "facts" }, result.badges.map(badge)), quiet(result.remarks.join(" ")));
 }
 
 function chosenHeading(page) {
   const { result, title } = page.view();
-  return heading(`${result.number}. ${title}`, `Found as ${result.description}${result.isEdited ? ", after edits" : ""}. `,
+  return heading(numbered(result, title), `Found as ${result.description}${result.isEdited ? ", after edits" : ""}. `,
     make("span", { class: "help" }, "Type over a name to change it."));
 }
 

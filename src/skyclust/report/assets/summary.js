@@ -6,7 +6,7 @@ function summaryPage(page) {
   const line = (group) => {
     const [cluster] = group.parts, typical = typicalNames(page, cluster);
     return make("tr", {},
-      make("th", { scope: "row" }, swatch(group.number), group.name, typical && make("small", {}, `Such as ${typical}`)),
+      make("th", { scope: "row" }, swatch(group.number), `${group.number}: ${group.name}`, typical && make("small", {}, `Such as ${typical}`)),
       make("td", {}, sizeText(group.size, data.nRows), make("div", {}, cluster.badges.map(badge))),
       outcome && make("td", {}, cluster.outcome && [make("b", {}, cluster.outcome.text), intervalChart(cluster.outcome, view, outcome.overall, colourOf(group.number))]),
       make("td", { class: "words" }, ruleText(cluster)));
