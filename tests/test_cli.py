@@ -46,9 +46,11 @@ def test_explore_prints_the_shortlist_and_writes_three_files(run, penguin_result
 def test_the_commands_in_a_report_run(run):
     run("explore", PENGUINS, "--exclude", "species,year", "--n-clusters", "2-5", "--no-noise", "--role", "sex=category")
     first, data = contents("penguins-clusters"), report_data("penguins-clusters/report.html")
-    run(*shlex.split(data["command"])[1:])
-    assert "--seed 0" in data["command"] and contents("penguins-clusters")["labels.csv"] == first["labels.csv"]
-    run(*shlex.split(data["results"][1]["refine"])[1:])
+    run(*shlex.split(data["commands"]["repeat"])[1:])
+    assert (
+        "--seed 0" in data["commands"]["repeat"] and contents("penguins-clusters")["labels.csv"] == first["labels.csv"]
+    )
+    run(*shlex.split(data["commands"]["refine"][1])[1:])
     before, after = (labels_in(pd.read_csv(f"penguins-clusters/{sub}labels.csv")) for sub in ("", "like-2/"))
     assert (after[0] == before[1]).all() and after.min() == 0 and after.max() < 5
 

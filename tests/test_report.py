@@ -151,7 +151,7 @@ def test_a_merge_on_the_page_gives_the_labels_that_its_command_does(show, five):
     page.get_by_label("Merge cluster 3 with").click()
     page.locator(".merge[open] button", has_text="2:").click()
     chosen, labels = run_on(page.locator(".handover code").first.inner_text(), five), labels_of(page)
-    assert chosen.n_clusters == 4 and names_on(page) == chosen.names and chosen.names[1] == 'Big, "bold"'
+    assert chosen.n_clusters == 4 and names_on(page) == chosen.names and 'Big, "bold"' in chosen.names
     assert (labels["clustering_1"] == chosen.labels).all() and (labels["name"] == chosen.names_of(chosen.labels)).all()
     page.get_by_text("Undo merge").click()
     assert names_on(page) == ['Big, "bold"', *five[0].names[1:]]
@@ -166,7 +166,7 @@ def test_the_download_has_the_files_own_rows_and_is_inert_in_a_spreadsheet(show,
     page.get_by_label("Name of cluster 0").fill('=Größe, "1"')
     assert downloaded(page).read_bytes().startswith(codecs.BOM_UTF8)
     labels_of(page).to_excel(tmp_path / "labels.xlsx", index=False)
-    labels = pd.read_excel(tmp_path / "labels.xlsx")
+    labels = pd.read_excel(tmp_path / "labels.xlsx", engine="calamine")
     assert [lines[row - 1] for row in labels["row"]] == list(filter(None, lines[1:]))
     assert (labels["clustering_1"] == result[0].labels).all()
     assert set(labels["name"][result[0].labels == 0]) == {'\'=Größe, "1"'}

@@ -57,7 +57,9 @@ def write_page(path: str | os.PathLike[str], page: str) -> None:
 
 
 def inline_frame(page: str) -> str:
+    # In ASCII, the script keeps its hash whatever encoding the page around it has.
+    source = html.escape(page).encode("ascii", "xmlcharrefreplace").decode()
     return (
         '<iframe title="skyclust report" sandbox="allow-scripts allow-downloads allow-modals" '
-        f'style="width:100%;height:800px;border:0" srcdoc="{html.escape(page)}"></iframe>'
+        f'style="width:100%;height:800px;border:0" srcdoc="{source}"></iframe>'
     )
