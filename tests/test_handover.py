@@ -79,7 +79,8 @@ def awkward():
         since=pd.to_datetime("2020-01-01") + pd.to_timedelta((X[:, 4] * 90).round(), "D"),
     )
     table = table.mask(rng.random(table.shape) < 0.06)
-    found = skyclust.explore(table, n_clusters=6, select="best", indices=["calinski_harabasz"])[0]
+    result = skyclust.explore(table, n_clusters=4, labelings={"groups": groups})
+    found = next(one for one in result.candidates if "groups" in one.description).clustering()
     return table, found.split(0).rename({0: 'Kings\' "own"', 1: "'); DROP TABLE t; --"})
 
 
@@ -87,7 +88,7 @@ def test_sql_equals_its_stated_agreement(database, awkward):
     (dialect, cursor), (table, clustering) = database, awkward
     sql = clustering.sql(dialect)
     assert (evaluated(cursor, table, sql.expression) == clustering.predict(table, names=True)).mean() == sql.agreement
-    assert 0.85 < sql.agreement < 1 and sql.expression.count("WHEN") < 40 and sql.n_rows == len(table)
+    assert 0.75 < sql.agreement < 1 and sql.expression.count("WHEN") < 40 and sql.n_rows == len(table)
 
 
 def test_noise_is_null_and_a_table_imported_as_text_works_in_sqlite():

@@ -166,7 +166,7 @@ def test_the_download_has_the_files_own_rows_and_is_inert_in_a_spreadsheet(show,
     page.get_by_label("Name of cluster 0").fill('=Größe, "1"')
     assert downloaded(page).read_bytes().startswith(codecs.BOM_UTF8)
     labels_of(page).to_excel(tmp_path / "labels.xlsx", index=False)
-    labels = pd.read_excel(tmp_path / "labels.xlsx", engine="calamine")
+    labels = pd.read_excel(tmp_path / "labels.xlsx", engine="openpyxl")
     assert [lines[row - 1] for row in labels["row"]] == list(filter(None, lines[1:]))
     assert (labels["clustering_1"] == result[0].labels).all()
     assert set(labels["name"][result[0].labels == 0]) == {'\'=Größe, "1"'}
@@ -265,3 +265,21 @@ def test_each_likely_number_of_clusters_can_be_seen(show, method):
         page.get_by_label(f"k = {runner_up}: ").click()
         assert page.locator(".likely-sizes").inner_text().count("·") == runner_up - 1
         expect(page.locator(".splits")).to_contain_text(f"k = {runner_up}")
+
+
+def test_rows_go_by_their_names(show, penguins):
+    table = penguins.assign(bird=[f"Pingu Ñ{row * 7:04}" for row in range(344)])
+    result = skyclust.explore(table, roles={"bird": "name", "island": "ignore"}, max_results=1)
+    page, cluster = show(result.html()), result[0].clusters[0]
+    assert cluster.typical_names == tuple(table["bird"][list(cluster.typical_rows)]) and "Biscoe" not in page.content()
+    expect(page.locator(".cluster").first).to_contain_text(", ".join(cluster.typical_names))
+    page.get_by_label("Search rows").fill("n0070")
+    expect(page.locator(".rows tbody tr")).to_contain_text([f"Pingu Ñ0070●{result[0].names[result[0].labels[10]]}"])
+    page.get_by_label("Highlight cluster 1").click()
+    page.get_by_text(f"Show more of the {result[0].sizes[1]}").click()
+    assert set(page.locator(".rows tbody th").all_inner_texts()) <= set(table["bird"][result[0].labels == 1])
+    page.locator(".map canvas").press("ArrowRight")
+    expect(page.locator(".tip b")).to_contain_text("Pingu")
+    assert labels_of(page)["row_name"].equals(table["bird"].rename("row_name")) and "Pingu" not in result.html(
+        include_rows=False
+    )

@@ -14,6 +14,7 @@ from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_whole_number
 from skyclust.base.files import check_not_input
 from skyclust.base.threads import once, threads
+from skyclust.explanation.described import text_columns
 from skyclust.explanation.records import Cluster, Explanation
 from skyclust.explanation.wording import verdict
 from skyclust.exploration import edits
@@ -179,6 +180,11 @@ class Clustering(Candidate, Model):
     def clusters(self) -> Sequence[Cluster]:
         """Per cluster: a name, a profile, a rule, typical and borderline rows, and stability."""
         return self.explanation.clusters
+
+    def typical_texts(self, cluster: int) -> list[str]:
+        """A cluster's typical rows in the table's main column of free text, if there is one and it is at hand."""
+        table, rows = self._exploration.table, np.array(self.clusters[cluster].typical_rows, int)
+        return table.texts(next(iter(text_columns(table)), None), rows) or []
 
     def plot(self) -> "Figure":
         """A Matplotlib figure of the searched rows, on a map that shows these groups."""

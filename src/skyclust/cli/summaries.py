@@ -13,7 +13,7 @@ from skyclust.indices.scoring import Scores
 from skyclust.model.sql import Sql
 
 # What fits on a line, and on a screen.
-_MOST_SIZES, _MOST_CLUSTERS = 6, 12
+_MOST_SIZES, _MOST_CLUSTERS, _LONGEST_EXAMPLE = 6, 12, 60
 
 
 def _attributes(owner: object, *names: str) -> dict[str, Any]:
@@ -38,11 +38,11 @@ def _print_clusters(clustering: Clustering, heading: str) -> None:
     say_table([*columns, "Rule"], list(zip(*columns.values(), [one.rule for one in shown], strict=True)))
     if more := clustering.n_clusters - len(shown):
         say(f"... and {more:,} more")
-    if named := [one for one in shown if one.typical_names]:
+    if any(examples := [one.typical_names or clustering.typical_texts(one.number) for one in shown]):
         say()
         say("Typical rows", bold=True)
-        for one in named:
-            say(f"{one.number}: {', '.join(one.typical_names)}")
+        for number, own in enumerate(examples):
+            say(f"{number}: {' | '.join(text[:_LONGEST_EXAMPLE] for text in own)}")
 
 
 def print_result(result: Result) -> None:

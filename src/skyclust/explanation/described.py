@@ -14,6 +14,7 @@ from skyclust.columns.kind import Declined, Inspection, Reader
 from skyclust.columns.preparation import Prepared, Searched
 from skyclust.columns.roles import fit_column
 from skyclust.columns.schema import Schema, stack
+from skyclust.io.cells import looks_numeric
 from skyclust.io.table import Table
 
 # A mean and a spread only set the scale of a contrast, so a few percent do not matter.
@@ -69,6 +70,16 @@ def describe_table(table: Prepared) -> Described:
     values = np.hstack([table.values, stack([own for _, own in fitted])]) if fitted else table.values
     columns = (*schema.columns, *(column for column, _ in fitted))
     return Described(replace(schema, columns=columns), len(schema.variables), values, probe.input_rows)
+
+
+def text_columns(table: Searched) -> list[str]:
+    """Up to two columns that were set aside as free text or keys, by which people may still know a row."""
+    aside = [name for name, role in table.roles.items() if role is None and name not in table.left_out]
+    cells = {name: list(filter(None, table.texts(name, table.rows[:50]) or ())) for name in aside}
+    varied = [
+        name for name, own in cells.items() if 2 * len(set(own)) > len(own) > 1 and not all(map(looks_numeric, own))
+    ]
+    return sorted(varied, key=lambda name: -sum(map(len, cells[name])))[:2]
 
 
 Counter = Callable[[dict[str, Floats], Sequence[Ints]], Ints]

@@ -158,3 +158,13 @@ def explain(subjects: Sequence[Subject], setting: Setting, known: Sequence[Expla
         title = f"{draft.title} (variant {repeat + 1})" if repeat else draft.title
         explanations.append(replace(draft, title=title, relation=relation))
     return explanations
+
+
+def with_row_names(explanation: Explanation, table: Searched) -> Explanation:
+    """Names are never saved, so they come from the table whenever it is at hand."""
+
+    def named(cluster: Cluster) -> Cluster:
+        names = table.texts(table.name_column, np.array(cluster.typical_rows, int)) or ()
+        return replace(cluster, typical_names=tuple(name.strip() for name in names))
+
+    return replace(explanation, clusters=tuple(map(named, explanation.clusters)))

@@ -12,7 +12,7 @@ from skyclust.base.errors import InputError, check_choice
 from skyclust.base.threads import once, threads
 from skyclust.columns.preparation import Prepared, Searched
 from skyclust.explanation.described import Described, describe_table
-from skyclust.explanation.explanation import Setting, Subject, explain
+from skyclust.explanation.explanation import Setting, Subject, explain, with_row_names
 from skyclust.explanation.outcome import Outcome
 from skyclust.explanation.records import Explanation
 from skyclust.explanation.wording import name_columns, name_method
@@ -88,6 +88,9 @@ class Exploration:
 
     @once
     def explanations(self) -> Sequence[Explanation]:
+        return [with_row_names(explanation, self.table) for explanation in self._explained()]
+
+    def _explained(self) -> Sequence[Explanation]:
         if self.known_explanations and all(self.known_explanations):
             return list(filter(None, self.known_explanations))
         subjects = [

@@ -340,7 +340,7 @@ class SavedModel(NamedTuple):
 def write_model(path: str | os.PathLike[str], saved: SavedModel) -> None:
     encoder = _save_encoder(saved.model.encoder)
     # A column that takes no part leaves only its place, for tables without names.
-    used = set(saved.model.encoder.schema.in_table_order(one.name for one in saved.model.encoder.schema.columns))
+    used = {name for column in saved.model.encoder.schema.columns for name in column.roles}
     encoder["table_columns"] = [name if name in used else "" for name in encoder["table_columns"]]
     document = {
         "format_version": FORMAT_VERSION,

@@ -12,7 +12,7 @@ from skyclust.base.labels import members_by_cluster
 from skyclust.base.threads import parallel_map
 from skyclust.columns.kind import Variable
 from skyclust.columns.preparation import Prepared, Searched
-from skyclust.explanation.described import Described
+from skyclust.explanation.described import Described, text_columns
 from skyclust.geometry.space import Space
 from skyclust.report.layout import Data
 
@@ -20,7 +20,7 @@ from skyclust.report.layout import Data
 _DRAWN, _OF_EACH_CLUSTER, _OF_NOISE, _OUTLIERS = 3000, 10, 300, 30
 # These keep the page under a few megabytes, and quick to open.
 _MOST_PACKED_BYTES, _MOST_LABELS, _MOST_NAMES = 3_000_000, 12_000_000, 200_000
-_LONGEST_CELL = 60
+_LONGEST_CELL, _LONGEST_TEXT = 60, 140
 
 
 def drawn_rows(space: Space, labelings: Sequence[Ints]) -> Ints:
@@ -45,11 +45,13 @@ def _text(variable: Variable, value: float) -> str:
 
 
 def drawn_data(table: Searched, described: Described, rows: Ints, columns: Collection[str]) -> Data:
-    pairs, names = zip(described.schema.variables, described.at(rows).T, strict=True), getattr(table, "row_names", None)
+    pairs = zip(described.schema.variables, described.at(rows).T, strict=True)
+    texts = {name: table.texts(name, rows) or [] for name in text_columns(table)}
     return {
         "places": rows.tolist(),
         "numbers": row_numbers(table, rows).tolist(),
-        "names": None if names is None else [names[row] for row in rows.tolist()],
+        "names": table.texts(table.name_column, rows),
+        "texts": [(name, [cell[:_LONGEST_TEXT] for cell in cells]) for name, cells in texts.items()],
         "cells": [(one.name, [_text(one, v) for v in own.tolist()]) for one, own in pairs if one.name in columns],
     }
 
@@ -60,7 +62,7 @@ def _packed(content: bytes) -> str:
 
 def everyone(table: Searched, labelings: Sequence[Ints]) -> Data | None:
     """None if that would be too much for a page."""
-    n_rows, names = len(table.positions), getattr(table, "row_names", None)
+    n_rows = len(table.positions)
     if n_rows * len(labelings) > _MOST_LABELS:
         return None
     steps = np.diff(row_numbers(table, np.arange(n_rows)), prepend=0).astype("<i4")
@@ -68,5 +70,5 @@ def everyone(table: Searched, labelings: Sequence[Ints]) -> Data | None:
     numbers, *labels = parallel_map(lambda array: _packed(array.tobytes()), [steps, *narrow])
     if sum(map(len, [numbers, *labels])) > _MOST_PACKED_BYTES:
         return None
-    packed_names = None if names is None or n_rows > _MOST_NAMES else _packed(json.dumps(list(names)).encode())
-    return {"steps": numbers, "names": packed_names, "labels": labels}
+    names = table.texts(table.name_column, np.arange(n_rows)) if n_rows <= _MOST_NAMES else None
+    return {"steps": numbers, "names": names and _packed(json.dumps(names).encode()), "labels": labels}

@@ -197,7 +197,7 @@ def summary_data(exploration: Exploration, position: int, include_rows: bool) ->
         names = rows["names"] and [
             n if row in typical else "" for row, n in zip(rows["places"], rows["names"], strict=True)
         ]
-        data["rows"] = rows | {"cells": [], "names": names}
+        data["rows"] = rows | {"cells": [], "texts": [], "names": names}
     return data | {"page": "summary", "title": data["results"][0]["title"]}
 
 

@@ -9,7 +9,7 @@ function unpack(text) {
 // What the page knows of each input row, by its place from 0: cells if it is drawn, and the rest once that is unpacked.
 class Rows {
   constructor(data) {
-    Object.assign(this, { data, drawn: data.rows, everyone: null, cells: new Map(data.rows?.cells) });
+    Object.assign(this, { data, drawn: data.rows, everyone: null, cells: new Map(data.rows ? [...data.rows.cells, ...data.rows.texts] : []) });
     this.marks = new Map(data.rows?.places.map((row, mark) => [row, mark]));
   }
 
@@ -44,7 +44,8 @@ class Rows {
   }
 
   columns(result) {
-    return result.columns.map(({ name }) => name).filter((name) => this.cells.has(name)).slice(0, ROW_COLUMNS);
+    const best = result.columns.map(({ name }) => name).filter((name) => this.cells.has(name)).slice(0, ROW_COLUMNS);
+    return [...this.drawn.texts.map(([name]) => name), ...best];
   }
 
   cell(row, column) {
@@ -53,8 +54,8 @@ class Rows {
 
   matches(row, search) {
     if (this.search !== search) [this.search, this.wanted] = [search, folded(search)];
-    const name = this.name(row);
-    return String(this.number(row)) === this.wanted || (name !== "" && folded(name).includes(this.wanted));
+    const texts = [this.name(row), ...this.drawn.texts.map(([column]) => this.cell(row, column))];
+    return String(this.number(row)) === this.wanted || texts.some((text) => text && folded(text).includes(this.wanted));
   }
 }
 
@@ -80,8 +81,8 @@ function memberTable(page) {
     const label = rows.label(row, view.position), number = view.groupOf(label), cluster = view.result.clusters[label];
     const role = ["typical", "borderline"].find((key) => cluster?.[key].includes(row));
     return make("tr", {}, make("th", { scope: "row" }, rows.name(row) || `Row ${count(rows.number(row))}`),
-      make("td", { class: "words" }, swatch(number), view.nameOf(number), role && (state.selection || state.search) && make("span", { class: "tag" }, role)),
-      columns.map((column) => make("td", {}, rows.cell(row, column) ?? "…")), data.rows.names && make("td", { class: "quiet" }, count(rows.number(row))));
+      make("td", { class: "words group" }, swatch(number), view.nameOf(number), role && (state.selection || state.search) && make("span", { class: "tag" }, role)),
+      columns.map((column) => make("td", { class: rows.cell(row, column)?.length > 30 ? "words" : null }, rows.cell(row, column) ?? "…")), data.rows.names && make("td", { class: "quiet" }, count(rows.number(row))));
   };
   return [make("p", { class: "quiet", "aria-live": "polite" }, `${caption}.`, !data.everyone && ` The page holds ${count(rows.marks.size)} of the ${count(data.nRows)} rows.`),
     listed.length > 0 && scrolling("Rows", make("table", { class: "rows" },
@@ -92,7 +93,7 @@ function memberTable(page) {
 }
 
 function members(page) {
-  const placeholder = page.data.rows.names ? "Find a name or a row number" : "Find a row number";
+  const placeholder = page.data.rows.names || page.data.rows.texts.length ? "Find a name or a row number" : "Find a row number";
   const oninput = ({ target }) => page.update({ search: target.value, selection: null });
   const box = make("input", { type: "search", autocomplete: "off", placeholder, "aria-label": "Search rows", oninput });
   page.parts.push(() => box.value !== page.state.search && (box.value = page.state.search));
