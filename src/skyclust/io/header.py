@@ -13,17 +13,17 @@ from skyclust.io.cells import is_blank, looks_numeric
 Row = Sequence[str]
 
 _COLUMNS_INSPECTED, _CELLS_INSPECTED = 300, 1500
-_MOST_HEADER_ROWS = 4
+_MOST_HEADER_ROWS = 10
 _FIGURE = re.compile(r"\s*[-+<>~≤≥$€£(]?\s*\.?\d")
 """The start of a date, a range, or a number with a unit or a flag."""
 _NO_ANSWER = re.compile(
     r"unk\w*|refused|declined|absent|pending|withheld|suppressed|skipped|invalid|error|tb[acd]|n\.?d\.?|no data"
-    r"|not? \w+|don.?t know|:|\.\.+|\*+",
+    r"|not? \w+|prefer not.*|don.?t know|:|\.\.+|\*+",
     re.IGNORECASE,
 )
 _UNIT = re.compile(
     r"[(\[].*[)\]]|\{.*\}|[%°$€£#].{0,4}|\S{1,8}/\S{1,8}|[kmcdµunhMG]?(?:m|g|l|L|s|Hz|Pa|Wh?|V|A|J|N|mol|bar)[23²³]?"
-    r"|(?i:[cdfkhst]|deg\w*|(?:year|yr|month|week|day|hour|hr|min|minute|sec|second|lb|unit|point|count)s?|in|ft|oz"
+    r"|(?i:[cdfkhst]|deg\w*|(?:year|yr|month|week|day|hour|hr|min|minute|sec|second|lb|unit|point|count)s?|mo|dy|mn|in|ft|oz"
     r"|pp[mb]|percent|usd|eur|gbp|mmhg|bpm|kcal|mph|continuous|discrete|numeric|number|string|real|double"
     r"|int(?:eger|\d\d)?|float\d*)"
 )
@@ -146,6 +146,13 @@ class Shape:
             return False
         return len(set(words)) > 1 or len(words) + unseen > 2 or any(len(word.split()) > 2 for word in words)
 
+    def is_second_header(self, row: Row, header: Row) -> bool:
+        """Two short words in lower case could be a person's odd answers. Questions, or the names again, could not."""
+        words, names = self.words(row), {name.strip().casefold() for name in header}
+        are_questions = any(word.endswith("?") for word in words) or sum(" " in word for word in words) > 1
+        is_plain = len(words) + self.levels(row)[1] > 2 or are_questions or any(w.casefold() in names for w in words)
+        return (is_plain or not any(word[0].islower() for word in words)) and self.is_names(row)
+
     def has_numbers_for_names(self, row: Row) -> bool:
         """Years, positions, wavelengths or hours, which run in order as the rows below do not."""
 
@@ -169,7 +176,7 @@ class Shape:
         others = [number for numbers in below for number in numbers]
         are_fractions = 2 * sum(not number.is_integer() for number in others) > len(others)
         if are_years(own) and (len(set(own)) > 1 or are_fractions):
-            return 2 * sum(_YEARS[0] <= number <= _YEARS[-1] for number in others) < len(others)
+            return 2 * sum(_YEARS[0] <= number <= _YEARS[-1] for number in others) < max(len(others), 1)
         if are_even(own) and (len(own) > 3 or own[0] == 0 or are_fractions):
             return not any(map(are_even, below))
         is_telling = len(own) > 7 or (len(own) > 3 and are_fractions and all(map(float.is_integer, own)))
@@ -239,7 +246,8 @@ def _with_row_names(rows: Sequence[Row], width: int) -> list[Row]:
     first = next((place for place, row in enumerate(rows) if len(row) == width), 0)
     full = [row for row in rows if len(row) == width]
     if first and len(rows[first - 1]) == width - 1 and not is_comment(short := rows[first - 1]):
-        are_names = len({row[0] for row in full}) == len(full) and any(row[-1].strip() for row in full)
+        is_labelled = not _is_figure(full[-1][0]) and _is_figure(full[-1][-1])
+        are_names = (is_labelled or len({row[0] for row in full}) == len(full)) and any(r[-1].strip() for r in full)
         are_names &= not any(re.fullmatch(r"-\d+|-?\d*[.,]\d+", row[0].strip()) for row in full)
         below = Shape(rows[first:], width)
         is_title = not below.is_data(rows[first]) and (below.words(rows[first]) or width == 2)
@@ -256,7 +264,10 @@ def _second_headers(rows: Sequence[Row], first: int, shape: Shape) -> int:
         are_flags = body > first + 1 and shape.is_annotation(above) and {c.strip() for c in row} <= _ORANGE_FLAGS
         is_open = body == first + 1 and (_has_gaps(above) or extent(above) < extent(row))
         continues = is_open and (shape.has_numbers_for_names(row) or (shape.words(row) and not shape.is_data(row)))
-        if not (are_flags or continues or shape.is_annotation(row) or shape.is_names(row)):
+        # Offices list facts about a series between its name and its dates.
+        is_fact = 0 in shape.numeric and _cell(row, 0) in shape.words(row) and not shape.is_data(row)
+        is_fact &= body > first + 1 or len(shape.words(row)) > 1
+        if not (are_flags or continues or is_fact or shape.is_annotation(row) or shape.is_second_header(row, above)):
             break
         body += 1
     return body
@@ -276,7 +287,8 @@ def find_header(
         return shape.is_wide(row) and not is_ruled(row)
 
     def is_inner_comment(row: int) -> bool:
-        return is_comment(rows[row]) and is_comment(rows[row + 1]) and not shape.is_data(rows[row + 1])
+        below = rows[row + 1]
+        return is_comment(rows[row]) and is_comment(below) and not (shape.is_data(below) or shape.is_annotation(below))
 
     def starts_data(row: Row) -> bool:
         is_remark = (is_comment(row) or is_spaced) and (len(row) != width or row[0].strip() == "#")

@@ -9,9 +9,9 @@ import numpy as np
 from skyclust.base.arrays import Bools, Ints
 from skyclust.base.errors import InputError
 from skyclust.base.phrases import listed
-from skyclust.io.cells import is_blank
+from skyclust.io.cells import is_blank, looks_numeric
 from skyclust.io.grid import Grid
-from skyclust.io.header import Row, extent, filled, find_header, is_comment, is_ruled
+from skyclust.io.header import Row, extent, find_header, is_comment, is_ruled
 from skyclust.io.table import Table, check_columns, check_filled, default_names, distinct_names
 
 ROWS_INSPECTED = 1000
@@ -23,7 +23,9 @@ _REMARK = re.compile(
     r"|(?:copyright|generated|exported|downloaded|printed|last updated|end of)\b",
     re.IGNORECASE,
 )
-_WORDS_IN_A_SENTENCE = 5
+_AVERAGE = re.compile(r"average|mean|median", re.IGNORECASE)
+_SENTENCE = re.compile(r"\S: |(?:\S+\s+){6}\S|(?:\S+\s+){4}.*\.$")
+"""More than the name of a country or a firm."""
 
 _ABOVE, _SECOND_HEADER = "above the table", "below the header, as units or a second header"
 _EMPTY, _BELOW = "with no content", "below the table, as a total or remarks"
@@ -107,7 +109,7 @@ class Body:
         self._skip(_WITHIN, grid.lines[interruptions])
         is_row[interruptions] = False
         rows, extents = grid.take(is_row), extents[is_row]
-        self._width = self._width or self._table_width(extents)
+        self._width = self._width or self._table_width(rows, extents)
         if len(long := np.flatnonzero(extents > self._width)):
             raise InputError(
                 f"{self._noun.capitalize()} {rows.lines[long[0]]} has {extents[long[0]]} cells, but the table has "
@@ -118,14 +120,22 @@ class Body:
         self._short.append(rows.lines[rows.counts < min(self._width, self._shape.width)])
         return rows, self._all_notes() if is_last else []
 
-    def _table_width(self, extents: Ints) -> int:
+    def _table_width(self, rows: Grid, extents: Ints) -> int:
         widest = max(int(extents.max(initial=0)), 1)
         check_columns(widest)
+        long = np.flatnonzero(extents > self._shape.width)[:ROWS_INSPECTED].tolist() if self._is_spaced else []
+        if long and all(map(self._ends_in_a_flag, map(rows.row, long))):
+            return widest
         if self._given_names is None:
             return min(widest, self._shape.width) if self._is_spaced else widest
         is_wider = 2 * np.count_nonzero(extents > len(self._given_names)) > len(extents)
         most = max(len(self._given_names), self._shape.width if is_wider else 0)
         return max(min(widest, most), extent(self._given_names))
+
+    def _ends_in_a_flag(self, row: Row) -> bool:
+        """Between spaces, a word such as "Provisional" may follow some rows."""
+        shape = self._shape
+        return shape.is_data(row) and not shape.words(row) and not any(map(looks_numeric, row[shape.width :]))
 
     def _skip(self, reason: str, lines: Ints) -> None:
         if len(lines):
@@ -164,7 +174,8 @@ class Body:
         for place in reversed(places):
             row, follows_gap = grid.row(place), place > 0 and not is_filled[place - 1]
             is_set_apart = follows_gap and 4 * np.count_nonzero(is_filled) > 3 * (len(grid) - len(doubtful) - 20)
-            if self._is_total(row) or self._is_remark(row, bool(is_set_apart)):
+            is_average = is_set_apart and _AVERAGE.fullmatch(row[0].strip(" :"))
+            if is_average or self._is_total(row) or self._is_remark(row, bool(is_set_apart)):
                 footers, doubtful = [*footers, *doubtful, place], []
             elif self._shape.is_data(row) or not (self._shape.numeric or self._shape.is_sparse(row)):
                 return sorted(footers)
@@ -202,6 +213,5 @@ class Body:
         if is_thin and shape.words(row) and (0 in shape.numeric or not row[0].strip()):
             return True
         longest = max((len(other[0].split()) for other in shape.sample if other != row), default=0)
-        is_sentence = len(row[0].split()) >= max(_WORDS_IN_A_SENTENCE, longest + 1)
-        is_cut_short = len(row) == 1 and all(len(other) > 1 for other in shape.sample) and " " in text
-        return is_thin and (is_sentence or (is_cut_short and filled(row) == 1))
+        is_cut_short = len(row) == 1 and all(len(other) > 1 for other in shape.sample)
+        return is_thin and len(row[0].split()) > longest and (is_cut_short or bool(_SENTENCE.search(row[0][:200])))
