@@ -39,6 +39,7 @@ class SkyClust(ClusterMixin, BaseEstimator):
         columns: Columns = None,
         exclude: Columns = None,
         roles: Mapping[str, str] | None = None,
+        group_by: str | int | None = None,
         outcome: str | int | None = None,
         min_cluster_size: int | None = None,
         allow_noise: bool = True,

@@ -9,6 +9,7 @@ from skyclust.api.first_run import compile_once
 from skyclust.api.result import Result, describe_call
 from skyclust.base.errors import InputError
 from skyclust.base.threads import threads
+from skyclust.columns.logs import roll_up
 from skyclust.columns.schema import Columns, check_usage
 from skyclust.exploration.choice import EPSILON, Indices, Reduce, Select, Similarity, check_selection
 from skyclust.exploration.exploration import search_table
@@ -26,6 +27,7 @@ def explore(
     columns: Columns = None,
     exclude: Columns = None,
     roles: Mapping[str, str] | None = None,
+    group_by: str | int | None = None,
     outcome: str | int | None = None,
     n_clusters: ClusterCounts = None,
     min_cluster_size: int | None = None,
@@ -57,6 +59,9 @@ def explore(
     roles : dict, optional
         By column name, in place of what is detected: "number", "category", "boolean", "date", "ordinal", "tags",
         "time", "latitude" or "longitude"; "name" for what people call the rows; "ignore" to keep it out of all.
+    group_by : name or position, optional
+        For a log: cluster one row for each value of this column, in order of first appearance. The row holds a
+        count, days since the first and last date, totals, means and shares. `predict` then takes a log too.
     outcome : name or position, optional
         A column of numbers or of two answers, such as churn. It takes no part in the distances. Each cluster gets
         its mean or rate, and the good clustering that separates it best comes first, if other rows confirm that.
@@ -113,9 +118,14 @@ def explore(
     select = select or ("best" if reduce is not None else STRATEGIES[strategy].select)
     choice = check_selection(select, max_results, indices, reduce, similarity, epsilon)
     started, source = time.perf_counter(), as_source(table)
+    for option, column in {"group_by": group_by, "outcome": outcome}.items():
+        if not isinstance(column, str | Integral | None):
+            raise InputError(f"{option} must be one column's name or position, not a {type(column).__name__}.")
+    if group_by is not None:
+        with threads(n_jobs):
+            source, usage, outcome = roll_up(source, group_by, options.usage, outcome)
+        options = replace(options, usage=usage, group_by=source.head().name_column)
     if outcome is not None:
-        if not isinstance(outcome, str | Integral):
-            raise InputError(f"outcome must be one column's name or position, not a {type(outcome).__name__}.")
         (outcome,) = source.head().resolve(outcome)
         options = replace(options, usage=replace(options.usage, exclude=(*options.usage.exclude, outcome)))
     started += compile_once()

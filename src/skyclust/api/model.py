@@ -10,6 +10,7 @@ from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_choice
 from skyclust.base.threads import threads
 from skyclust.io.sources import TableLike, as_source
+from skyclust.io.table import Source
 from skyclust.model.cluster_model import ClusterModel, Prediction, predict
 from skyclust.model.sql import DIALECTS, Sql
 from skyclust.persistence import schema
@@ -47,6 +48,11 @@ class Model:
     def names_of(self, labels: Ints) -> np.ndarray:
         """The name for each label, and None for noise."""
         return np.array([*self.names, None], object)[labels]
+
+    def roll_up(self, table: TableLike) -> Source:
+        """With `group_by`, a log as the rows that get labels; otherwise the table as it is. `predict` takes either."""
+        with threads(self._n_jobs):
+            return self._model.encoder.rows_of(as_source(table))
 
     def predict_details(self, table: TableLike) -> Prediction:
         """Labels as from `predict`, with a confidence for each and a flag for rows unlike anything seen."""

@@ -14,6 +14,7 @@ from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_whole_number
 from skyclust.base.files import check_not_input
 from skyclust.base.threads import once, threads
+from skyclust.columns.logs import RolledUp
 from skyclust.explanation.described import text_columns
 from skyclust.explanation.records import Cluster, Explanation
 from skyclust.explanation.wording import verdict
@@ -23,6 +24,7 @@ from skyclust.exploration.exploration import Exploration, Partition
 from skyclust.exploration.sql import sql_by_dialect
 from skyclust.indices.scoring import Scores, resolve_indices, score_labelings
 from skyclust.io.sources import TableLike, as_source
+from skyclust.io.table import Source
 from skyclust.model.cluster_model import ClusterModel, predict
 from skyclust.model.sql import Sql
 from skyclust.persistence import schema
@@ -120,6 +122,10 @@ class Clustering(Candidate, Model):
 
     def clustering(self) -> "Clustering":
         return self
+
+    def roll_up(self, table: TableLike) -> Source:
+        searched = getattr(self._exploration.table, "source", None)
+        return searched if isinstance(searched, RolledUp) and searched.log is table else super().roll_up(table)
 
     @property
     def result(self) -> "Result":

@@ -78,7 +78,9 @@ def _deliver(
     labels, report, saved = paths
     page = result.html(include_rows=not no_rows, commands=_commands(table, saved, no_rows))
     writers: dict[Path, outputs.Writer] = {
-        labels: outputs.labels_writer(labels, source, outputs.label_columns(one.labels for one in result)),
+        labels: outputs.labels_writer(
+            labels, result[0].roll_up(source), outputs.label_columns(one.labels for one in result)
+        ),
         report: lambda path: write_page(path, page),
         saved: result.save,
     }
@@ -142,8 +144,10 @@ def assign(result: str, table: str, out: str, details: bool, overwrite: bool, as
     if path.suffix.lower() not in (".csv", ".parquet", ".pq", ""):
         raise InputError(f"Labels are written as CSV or Parquet, so {out!r} should end in .csv or .parquet.")
     outputs.check_targets([path], table, result, overwrite=overwrite)
-    is_alone, notes = isinstance(saved, Model), source.notes()
-    models, labelings = [saved] if is_alone else list(saved), np.atleast_2d(saved.predict(source, notes=notes))
+    models: list[Any] = [saved] if (is_alone := isinstance(saved, Model)) else list(saved)
+    source = models[0].roll_up(source)
+    notes = source.notes()
+    labelings = np.atleast_2d(saved.predict(source, notes=notes))
     added = {"cluster": labelings[0]} if is_alone else outputs.label_columns(labelings)
     for (name, labels), model in zip(list(added.items()), models, strict=True):
         if is_alone or model.is_named:
@@ -177,7 +181,7 @@ def export(
         {"cluster": chosen.labels, "cluster_name": chosen.names_of(chosen.labels)},
     )
     writers: dict[Path, outputs.Writer] = {
-        labels: outputs.labels_writer(labels, source, added),
+        labels: outputs.labels_writer(labels, chosen.roll_up(source), added),
         model: chosen.save,
         summary: lambda path: write_page(path, page),
     }

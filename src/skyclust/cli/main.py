@@ -47,6 +47,7 @@ def main() -> None:
 @options.name("--out", "The folder to write to. [default: STEM-clusters]", metavar="DIR")
 @options.columns
 @options.name("--outcome", "A column such as churn, which the first clustering should separate.", metavar="COLUMN")
+@options.name("--group-by", "For a log: cluster one row for each value of this column.", metavar="COLUMN")
 @options.max_results
 @options.n_clusters
 @click.option("--min-cluster-size", type=int, help="The fewest rows in a cluster.")

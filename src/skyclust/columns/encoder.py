@@ -8,7 +8,9 @@ import numpy as np
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.columns.blanks import Donors, choose_donors
 from skyclust.columns.kind import Column
+from skyclust.columns.logs import RollUp
 from skyclust.columns.schema import Schema
+from skyclust.io.table import Source
 
 # In widths of a column's bulk, beyond it. Pulled in to here, a value still outweighs any other column, and no longer
 # squeezes the bulk into one point.
@@ -32,6 +34,12 @@ class Encoder:
     donors: Donors
     fewest_known: int = 1
     """A row with fewer values belongs to no cluster."""
+    roll_up: RollUp | None = None
+    """How the rows were made from a log."""
+
+    def rows_of(self, source: Source) -> Source:
+        needed = [name for column in self.schema.columns for name in column.roles]
+        return self.roll_up.replayed(source, needed) if self.roll_up else source
 
     @cached_property
     def sources(self) -> Ints:

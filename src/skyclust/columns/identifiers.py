@@ -13,6 +13,7 @@ _ENTITIES = (
     "customer|client|user|member|account|store|shop|branch|order|invoice|transaction|ticket|product|item|part|serial|"
     "employee|staff|driver|student|patient|subject|participant|respondent|response|case|record|row|sample|household"
 )
+_PEOPLE = "customer|cust|client|user|member|account|patient|student|employee|visitor|player|donor|subscriber|person"
 _KEY = re.compile(
     r"(?:.* )?(?:id|key|uuid|guid|sku|ssn|isbn|zip|zipcode|postcode|code|fips)|id .*|(?:unnamed|index level|level) \d+"
     rf"|index|idx|row ?names?|(?:.* )?(?:{_ENTITIES}) ?(?:id|no|nr|num|number)"
@@ -31,6 +32,12 @@ def is_own_output(name: str) -> bool:
 
 def is_named_as_key(name: str) -> bool:
     return bool(_KEY.fullmatch(words_in(name)))
+
+
+def is_named_as_entity(name: str, person: bool = False) -> bool:
+    """Whether a column says whom or what a row of a log is about."""
+    entities = _PEOPLE if person else f"{_PEOPLE}|{_ENTITIES}|device|session|machine|vehicle|sensor"
+    return bool(re.fullmatch(rf"(?:{entities}) ?(?:id|key|uuid|no|nr|num|number|name)?|id", words_in(name)))
 
 
 def is_contact(seen: Inspection) -> bool:

@@ -13,6 +13,7 @@ from skyclust.base.phrases import counted, quoted
 from skyclust.columns.encoder import Encoder, fit_encoder
 from skyclust.columns.identifiers import NAME
 from skyclust.columns.kind import Reader
+from skyclust.columns.logs import RolledUp, grouping_hint
 from skyclust.columns.ordering import column_order, row_order, spelling_free
 from skyclust.columns.roles import fit_schema
 from skyclust.columns.sampling import draw_probe, probe_size, sample_rows, take_rows, without_piles
@@ -90,6 +91,7 @@ class Searched:
 
     def attached(self, source: Source) -> "Prepared | None":
         """The same rows of a table with the same length, which may yet have other cells."""
+        source = self.encoder.rows_of(source)
         ends, schema = np.cumsum(source.map(_count_rows)), self.encoder.schema
         if ends[-1] != len(self.positions):
             return None
@@ -153,7 +155,7 @@ def prepare(
     """
     table = draw_probe(source, usage, seed, max(8000, sample_size(100)))
     _check_rows(table)
-    notes = list(table.notes)
+    notes = list(table.notes) + ([] if isinstance(source, RolledUp) else grouping_hint(table))
     reading = fit_schema(table, usage, notes, not robust, numbers_only)
     schema, values = reading.schema, reading.values
     content = values
@@ -174,7 +176,9 @@ def prepare(
     if len(order.rows) < MIN_ROWS:
         raise InputError(f"Only {counted(len(order.rows), 'row')} have a value. Two clusters need at least {MIN_ROWS}.")
     is_amount = np.array([column.role == "number" for column in schema.columns])[schema.owners]
-    shuffled = without_piles(order, values[:, is_amount], table, notes) if robust else order.rows
+    # Entities with the same totals are no copies.
+    has_piles = robust and not isinstance(source, RolledUp)
+    shuffled = without_piles(order, values[:, is_amount], table, notes) if has_piles else order.rows
     rows = sample_rows(schema, values, shuffled, sample_size(values.shape[1]))
     if len(rows) < len(shuffled):
         notes.append(f"The search used a sample of {len(rows):,} rows. Results label all {table.n_represented:,}.")
@@ -184,7 +188,7 @@ def prepare(
     positions[table.input_rows] = np.where(is_empty, EMPTY, by_group[order.groups])
     roles, used = usage.roles_in(table), set(usage.names(table))
     return Prepared(
-        encoder=encoder,
+        encoder=replace(encoder, roll_up=source.roll_up) if isinstance(source, RolledUp) else encoder,
         rows=table.input_rows[rows],
         positions=positions,
         far_cells=encoder.far_cells(values[rows]),

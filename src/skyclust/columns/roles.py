@@ -53,7 +53,7 @@ def _note_no_answers(reader: Reader, fitted: Sequence[Fitted]) -> list[str]:
     return [f"Read {count} in {quoted(found)} as no answer (row {reader.table.row_number(row):,}: {cell[:40]})."]
 
 
-def _kind_of(seen: Inspection, role: str | None) -> type[Column]:
+def kind_of(seen: Inspection, role: str | None) -> type[Column]:
     """The first that recognises the column, among those of its role if the user or its type gives one."""
     kinds = sorted(KINDS.values(), key=lambda kind: kind.precedence)
     if role is not None:
@@ -82,7 +82,7 @@ def fit_column(seen: Inspection, role: str | None) -> Fitted:
     ):
         seen.is_key = True
         raise Declined("it is the table's index")
-    column, values = _kind_of(seen, role).fit(seen)
+    column, values = kind_of(seen, role).fit(seen)
     is_usable = np.abs(values) < LARGEST
     usable = values if is_usable.all() else values[is_usable]
     if not len(usable):

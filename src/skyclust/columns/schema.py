@@ -28,13 +28,14 @@ class Usage:
     roles: Mapping[str | int, str] = field(default_factory=dict)
 
     def names(self, table: Table) -> list[str]:
-        unused = [name for name, role in self.roles.items() if role in (NAME, IGNORE)]
+        unused = [name for name, role in self.roles_in(table).items() if role in (NAME, IGNORE)]
         excluded = set(table.resolve([*self.exclude, *unused]))
-        asked = table.columns.keys() if self.columns is None else set(table.resolve(self.columns))
+        asked = table.columns.keys() - table.describing if self.columns is None else set(table.resolve(self.columns))
         return [name for name in table.columns if name in asked and name not in excluded]
 
     def roles_in(self, table: Table) -> dict[str, str]:
-        return dict(zip(table.resolve(self.roles), self.roles.values(), strict=True))
+        roles = dict(zip(table.resolve(self.roles), self.roles.values(), strict=True))
+        return ({table.name_column: IGNORE if NAME in roles.values() else NAME} if table.name_column else {}) | roles
 
 
 def check_usage(columns: Columns, exclude: Columns, roles: Mapping[str, str] | None) -> Usage:

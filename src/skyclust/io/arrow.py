@@ -12,7 +12,7 @@ import numpy as np
 
 from skyclust.base.errors import InputError
 from skyclust.io.table import MAX_ROWS, Cells, Table, check_columns, check_limit, distinct_names, rows_per_batch
-from skyclust.io.values import in_seconds, level_texts, texts_of
+from skyclust.io.values import in_seconds, level_texts, loses_digits, texts_of
 
 # Spark's and Hive's INT96 moments would wrap round outside 1677-2262 if they were read as nanoseconds.
 _INT96_UNIT = "us"
@@ -49,7 +49,8 @@ def arrow_column(cells: Any) -> Cells:
     import pyarrow as pa
 
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
-        return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return arrow_texts(cells) if pa.types.is_integer(cells.type) and loses_digits(numbers) else numbers
     if pa.types.is_duration(cells.type):
         return in_seconds(cells.to_numpy(zero_copy_only=False))
     return arrow_texts(cells)

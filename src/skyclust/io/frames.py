@@ -13,6 +13,7 @@ from skyclust.io.arrow import from_arrow
 from skyclust.io.table import (
     MAX_ROWS,
     Cells,
+    Part,
     Source,
     Table,
     Value,
@@ -22,7 +23,7 @@ from skyclust.io.table import (
     distinct_names,
     rows_per_batch,
 )
-from skyclust.io.values import in_seconds, level_texts, texts_of
+from skyclust.io.values import in_seconds, level_texts, loses_digits, texts_of
 
 
 def from_frame(native: Any) -> Table:
@@ -39,7 +40,9 @@ def from_frame(native: Any) -> Table:
     columns, categories, durations = dict[str, Cells](), dict[str, tuple[str, ...] | None](), set[str]()
     for name, series in zip(distinct_names(list(map(str, frame.columns))), frame.iter_columns(), strict=True):
         if (kind := series.dtype).is_numeric():
-            columns[name] = series.cast(nw.Float64).to_numpy()
+            columns[name] = numbers = series.cast(nw.Float64).to_numpy()
+            if kind.is_integer() and loses_digits(numbers):
+                columns[name] = texts_of(series.cast(nw.String).fill_null("").to_list())
         elif kind == nw.Datetime:
             columns[name] = texts_of(np.asarray(series.to_numpy(), "datetime64[us]"))
         elif kind == nw.Duration:
@@ -118,6 +121,9 @@ class DaskSource(Source):
         shared = dask.delayed(function, traverse=False)
         inputs = [self.partitions, *([] if arguments is None else [arguments])]
         return list(dask.compute(*[dask.delayed(_apply)(shared, *own) for own in zip(*inputs, strict=True)]))
+
+    def reduce(self, function: Callable[[Table], Part], merge: Callable[[Sequence[Part]], Part]) -> Part:
+        return merge(self.map(lambda batch: merge([function(batch)])))
 
 
 def from_dask(frame: Any) -> Source:

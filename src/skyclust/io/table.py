@@ -1,7 +1,7 @@
 """A table as it was given, before any column has a role, and its batches of rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -76,6 +76,10 @@ class Table:
     """The columns whose type says that they are lengths of time. Their cells are seconds."""
     index_columns: frozenset[str] = frozenset()
     """The columns that the file marks as an index or as row names."""
+    name_column: str | None = None
+    """The column that is known to name the rows."""
+    describing: frozenset[str] = frozenset()
+    """The columns that shape no cluster unless the user lists them."""
     lines: Ints | None = None
     """The line of a text file, or the row of a sheet, on which each row starts."""
     metadata: dict[bytes, bytes] | None = None
@@ -175,6 +179,7 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 
 Value = TypeVar("Value")
+Part = TypeVar("Part", bound=Sized)
 _CELLS_PER_BATCH = 2_000_000
 
 
@@ -208,6 +213,15 @@ class Source:
         if arguments is None:
             return [function(batch) for batch in self.read(False)]
         return [function(batch, own) for batch, own in zip(self.read(False), arguments, strict=True)]
+
+    def reduce(self, function: Callable[[Table], Part], merge: Callable[[Sequence[Part]], Part]) -> Part:
+        """Merge what a function makes of each batch, often enough that memory follows the size of the answer."""
+        parts: list[Part] = []
+        for batch in self.read(False):
+            parts.append(function(batch))
+            if sum(map(len, parts[1:])) > 2 * len(parts[0]) + _CELLS_PER_BATCH:
+                parts = [merge(parts)]
+        return merge(parts)
 
     def whole(self, most_rows: int) -> Table:
         batches, n_rows = [], 0

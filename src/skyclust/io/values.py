@@ -41,3 +41,8 @@ def level_texts(levels: Iterable[object]) -> list[str]:
 
 def in_seconds(lengths: np.ndarray) -> np.ndarray:
     return lengths / np.timedelta64(1, "s")
+
+
+def loses_digits(whole_numbers: np.ndarray) -> bool:
+    """Whether two long keys could have become one float."""
+    return bool((np.abs(whole_numbers) >= 2**53).any())

@@ -52,6 +52,7 @@ class ClusterModel:
 
     def details(self, source: Source) -> Prediction:
         self.rule.border()
+        source = self.encoder.rows_of(source)
         *arrays, tallies = zip(*source.map(self._details), strict=True)
         (labels, confidence, unusual), seen = map(np.concatenate, arrays), reduce(add, tallies)
         check_readable(self.encoder, seen)
@@ -161,6 +162,7 @@ def _fit(models: Sequence[ClusterModel]) -> None:
 def predict(models: Sequence[ClusterModel], source: Source, notes: list[str] | None = None) -> Ints:
     """The labels of a new table under models of one search, one model a row. `notes` gets what differs in it."""
     _fit(models)
+    source = models[0].encoder.rows_of(source)
     labels, tallies, checked = zip(*source.map(partial(_label_new_batch, models, notes is not None)), strict=True)
     check_readable(models[0].encoder, seen := reduce(add, tallies))
     if notes is not None:

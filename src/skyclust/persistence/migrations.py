@@ -29,6 +29,7 @@ def _encoder_1(old: Document) -> Document:
         old
         | filling
         | {"readable": old["wild"], "bulk": np.array([nothing - np.inf, nothing + np.inf]), "means": means}
+        | {"roll_up": None}
     )
 
 
@@ -67,7 +68,7 @@ def _from_1(old: Document) -> Document:
         clusterings.append(pick | {"model": model, "recipe": recipe, "explanation": _explanation_1(explanation)})
     unrecorded: Document = {"columns": None, "roles": [], "time_budget": None, "algorithms": [], "labelings": []}
     options = {"strategy": old["strategy"], "exclude": old["left_out"], "random_state": old["seed"]}
-    options |= {"metric": "cosine" if main["unit_length"] else "euclidean", "strategy_options": {}}
+    options |= {"metric": "cosine" if main["unit_length"] else "euclidean", "strategy_options": {}, "group_by": None}
     table = {"searched_rows": old["rows"], "left_out": [[name, None] for name in old["left_out"]]}
     return old | {
         "format_version": 2,

@@ -16,7 +16,8 @@ from skyclust.base.files import replacing
 from skyclust.base.threads import parallel_map, threads
 from skyclust.columns.blanks import Donors
 from skyclust.columns.encoder import Encoder
-from skyclust.columns.kind import KINDS, Condition, Summary, Variable
+from skyclust.columns.kind import KINDS, Column, Condition, Summary, Variable
+from skyclust.columns.logs import Logged, RollUp
 from skyclust.columns.preparation import Searched
 from skyclust.columns.schema import Schema, Usage
 from skyclust.explanation import records
@@ -72,6 +73,7 @@ def _save_options(options: SearchOptions) -> Document:
         "algorithms": list(map(str, options.algorithms)),
         "labelings": [[name, _compact(labels)] for name, labels in options.labelings.items()],
         "strategy_options": dict(options.strategy_options),
+        "group_by": options.group_by,
     }
 
 
@@ -80,17 +82,34 @@ def _options(saved: Document) -> SearchOptions:
     constraints = Constraints(_tuple(saved["n_clusters"]), saved["min_cluster_size"], saved["allow_noise"])
     how = saved["random_state"], saved["metric"], saved["time_budget"]
     added = tuple(saved["algorithms"]), dict(saved["labelings"]), saved["strategy_options"]
-    return SearchOptions(saved["strategy"], usage, constraints, *how, *added)
+    return SearchOptions(saved["strategy"], usage, constraints, *how, *added, group_by=saved["group_by"])
+
+
+def _save_column(column: Column) -> Document:
+    return {"name": column.name, "kind": column.kind, "settings": column.settings()}
+
+
+def _column(saved: Document) -> Column:
+    return KINDS[saved["kind"]].from_settings(saved["name"], saved["settings"])
+
+
+def _save_roll_up(roll_up: RollUp) -> Document:
+    columns = [[one.name, one.reading and _save_column(one.reading), one.how, one.levels] for one in roll_up.columns]
+    return {"key": roll_up.key, "columns": columns, "decimal": roll_up.decimal}
+
+
+def _roll_up(saved: Document) -> RollUp:
+    columns = [Logged(name, read and _column(read), how, tuple(levels)) for name, read, how, levels in saved["columns"]]
+    return RollUp(saved["key"], tuple(columns), saved["decimal"])
 
 
 def _save_schema(schema: Schema) -> Document:
-    columns = [{"name": one.name, "kind": one.kind, "settings": one.settings()} for one in schema.columns]
+    columns = list(map(_save_column, schema.columns))
     return {"columns": columns, "table_columns": schema.source_names, "decimal": schema.decimal}
 
 
 def _schema(saved: Document) -> Schema:
-    columns = [KINDS[one["kind"]].from_settings(one["name"], one["settings"]) for one in saved["columns"]]
-    return Schema(tuple(columns), tuple(saved["table_columns"]), saved["decimal"])
+    return Schema(tuple(map(_column, saved["columns"])), tuple(saved["table_columns"]), saved["decimal"])
 
 
 def _save_encoder(encoder: Encoder) -> Document:
@@ -104,13 +123,15 @@ def _save_encoder(encoder: Encoder) -> Document:
         "blank_shares": encoder.donors.blank_shares,
         "is_smooth": encoder.donors.is_smooth,
         "fewest_known": encoder.fewest_known,
+        "roll_up": encoder.roll_up and _save_roll_up(encoder.roll_up),
     }
 
 
 def _encoder(saved: Document) -> Encoder:
     donors = Donors(saved["donors"], saved["donor_weights"], saved["blank_shares"], saved["is_smooth"])
     limits = saved["readable"], saved["bulk"], saved["fences"]
-    return Encoder(_schema(saved), *limits, saved["means"], donors, saved["fewest_known"])
+    roll_up = saved["roll_up"] and _roll_up(saved["roll_up"])
+    return Encoder(_schema(saved), *limits, saved["means"], donors, saved["fewest_known"], roll_up)
 
 
 def _save_space(projection: Projection, space: Space) -> Document:
@@ -342,6 +363,8 @@ def write_model(path: str | os.PathLike[str], saved: SavedModel) -> None:
     # A column that takes no part leaves only its place, for tables without names.
     used = {name for column in saved.model.encoder.schema.columns for name in column.roles}
     encoder["table_columns"] = [name if name in used else "" for name in encoder["table_columns"]]
+    if roll_up := saved.model.encoder.roll_up:
+        encoder["roll_up"] = _save_roll_up(roll_up.only(used))
     document = {
         "format_version": FORMAT_VERSION,
         "package_version": __version__,

@@ -85,6 +85,7 @@ class SearchOptions:
     """Names of families, and scikit-learn clusterers, which a saved result knows only by their text."""
     labelings: Mapping[str, Ints] = field(default_factory=dict)
     strategy_options: Mapping[str, object] = field(default_factory=dict)
+    group_by: str | None = None
 
     @property
     def is_cosine(self) -> bool:
