@@ -1,5 +1,7 @@
 """Tables and measures that many tests share."""
 
+import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -24,3 +26,7 @@ def best_ami(truth, clusterings):
 
 def all_labels(result):
     return np.array([clustering.labels for clustering in result])
+
+
+def data_of(page):
+    return json.loads(re.search(r'id="data">(.*?)</script>', page)[1])

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from types import SimpleNamespace
@@ -5,24 +6,20 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import adjusted_mutual_info_score
 
 import skyclust
+from skyclust.columns.kind import Condition
+from skyclust.columns.kinds.category import Category
+from skyclust.columns.kinds.number import Number
+from skyclust.explanation.records import Rule
 from skyclust.explanation.wording import relate
 from tests.tables import best_ami, blobs
 
 
 def rows_meeting(rule, table):
-    met = pd.Series(True, table.index)
-    for condition in rule.conditions:
-        column, value = table[condition.column], condition.value
-        met &= (
-            column.isin(value)
-            if condition.operator == "in"
-            else column <= value
-            if condition.operator == "<="
-            else column > value
-        )
-    return met.to_numpy()
+    tests = {"in": pd.Series.isin, "<=": pd.Series.le, ">": pd.Series.gt}
+    return np.logical_and.reduce([tests[one.operator](table[one.column], one.value) for one in rule.conditions])
 
 
 def assert_rules_hold(result, table):
@@ -105,6 +102,92 @@ def test_relations_are_told_apart():
     assert relate(first, rows % 3).kind == "unrelated"
     assert relate(first, (rows + 25) % 600 // 200).kind == "similar"
     assert relate(first, rows // 300).kind == "overlaps"
+
+
+def test_rows_that_became_noise_are_not_called_merged():
+    first = np.arange(800) // 200
+    relation = relate(first, np.array([0, 0, 1, -1])[first] + (np.arange(800) > 790))
+    assert relation.text == "Merges clustering 1's groups 0 and 1, and leaves 24% of the rows as noise."
+    assert relate(first, np.array([0, 1, 2, -1])[first]).kind != "merges"
+
+
+def shop(seed, n=400):
+    """Skewed, rare, tied, tiny and categorical columns, with blanks."""
+    rng = np.random.default_rng(seed)
+    group = rng.choice(4, n, p=[0.4, 0.3, 0.2, 0.1])
+    columns = {
+        "spent": np.exp(5 + 1.5 * group + rng.normal(0, 0.4, n)).round(2),
+        "dose": (rng.permutation(4)[group] + rng.normal(0, 0.3, n)) / 1000,
+        "visits": rng.poisson(0.1 + 0.8 * (group == 2), n).astype(float),
+        "complained": (rng.random(n) < 0.03 + 0.17 * (group == 1)).astype(float),
+        "plan": np.array(["Red", "Green", "Blue", "Pink"])[(group + (rng.random(n) < 0.3)) % 4],
+    }
+    return pd.DataFrame(columns).mask(rng.random((n, 5)) < 0.03)
+
+
+def assert_percent(text, share):
+    assert float(text.strip("<>%")) == pytest.approx(100 * share, abs=0.51) and (text == "0%") == (share == 0)
+
+
+def assert_summary_is_true(summary, cells):
+    if summary.shares is not None:
+        shares = cells.replace({0.0: "no", 1.0: "yes"}).value_counts(normalize=True)
+        share, level = summary.text.split(" ")
+        assert summary.shares == pytest.approx(shares.to_dict())
+        return assert_percent(share, shares.get(level, 0))
+    quartiles = cells.quantile([0.25, 0.5, 0.75]).tolist()
+    assert summary.quartiles == pytest.approx(quartiles) and summary.mean == pytest.approx(cells.mean())
+    median, *rest = re.sub(r"[()]| to| of rows", "", summary.text).split()
+    assert float(median) == pytest.approx(quartiles[1], rel=0.005)
+    if len(rest) == 2:
+        assert list(map(float, rest)) == pytest.approx(quartiles[::2], rel=0.005)
+    elif rest:
+        assert_percent(rest[0], (cells == quartiles[1]).mean())
+
+
+def assert_name_is_true(cluster, own, table):
+    for grade, column in re.findall(r"(low|high) (\w+)", cluster.name):
+        assert np.sign(own[column].median() - table[column].median()) == (1 if grade == "high" else -1)
+        operators = {one.operator for one in cluster.rule.conditions if one.column == column}
+        assert operators != {"<=" if grade == "high" else ">"}
+    for level in re.findall(r"plan (\w+)", cluster.name):
+        assert (own["plan"].dropna() == level).mean() >= 0.7
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_number_and_word_follows_from_the_labelled_table(seed):
+    table = shop(seed)
+    result = skyclust.explore(table.assign(twin=table["plan"]), exclude="twin")
+    assert len({one.title for one in result}) == len(result)
+    for clustering in (*result, result[0].split(0, 3).merge([0, 1])):
+        labels, explanation = clustering.labels, clustering.explanation
+        assert explanation.n_noise == (labels < 0).sum() and explanation.title.startswith(f"{labels.max() + 1} ")
+        assert len({frozenset(name.split(", ")) for name in clustering.names}) == clustering.n_clusters
+        for ami in explanation.matches.values():
+            known = table["plan"].notna()
+            assert ami == pytest.approx(adjusted_mutual_info_score(table["plan"][known], labels[known]))
+        for cluster in clustering.clusters:
+            own, met = table[labels == cluster.number], rows_meeting(cluster.rule, table)
+            assert cluster.size == len(own) and {*cluster.typical_rows, *cluster.borderline_rows} <= set(own.index)
+            assert (cluster.rule.coverage, cluster.rule.precision) == tuple(
+                met[own.index].sum() / [len(own), met.sum()]
+            )
+            assert_name_is_true(cluster, own, table)
+            for column in own.dropna(axis=1, how="all"):
+                assert_summary_is_true(cluster.profile[column], own[column].dropna())
+
+
+def test_a_rule_reads_one_way_and_admits_when_it_is_poor():
+    size, plan = Condition(Number("size"), ">", (2.0,)), Condition(Category("plan", ("A", "B", "C")), "in", (0.0, 1.0))
+    assert str(Rule((size, plan), 0.9, 0.9)) == "size > 2 and (plan is A or B)"
+    assert str(Rule((plan,), 0.3, 0.9)) == "only roughly: plan is A or B"
+    assert str(Rule((size,), 0.0, 0.0)) == "no short rule describes it"
+
+
+def test_without_clusters_everything_says_segments():
+    result = skyclust.explore(np.random.default_rng(0).normal(size=(300, 3)))
+    said = [text for one in result[1:] for text in (one.title, one.description, one.explanation.relation.text)]
+    assert said and not result.has_structure and not re.search(r"\b(cluster|group)", " ".join(said))
 
 
 def test_plot_returns_a_figure_of_every_row(species, tmp_path):

@@ -91,6 +91,45 @@ def test_sql_equals_its_stated_agreement(database, awkward):
     assert 0.75 < sql.agreement < 1 and sql.expression.count("WHEN") < 40 and sql.n_rows == len(table)
 
 
+@pytest.fixture(scope="module")
+def survey():
+    """Each column has another kind, and each parts the given groups a little."""
+    rng, n = np.random.default_rng(1), 500
+    bits = rng.integers(0, 2, (9, n))
+    plan = rng.integers(0, 3, n)
+    table = pd.DataFrame({f"plan_{name}": (plan == code).astype(int) for code, name in enumerate("abc")}).assign(
+        uses=[";".join(np.array(["bus", "50% car", "on foot"])[own > 0]) or None for own in bits[:3].T],
+        woke=[
+            f"{(22 + 9 * late + hour) % 24}:{minute:02}"
+            for late, hour, minute in zip(bits[3], plan, rng.integers(0, 60, n), strict=True)
+        ],
+        box=np.where(bits[4], "Call me", None),
+        mood=np.array(["Disagree", "Neutral", "Agree", "Strongly agree"])[2 * bits[5] + rng.integers(0, 2, n)],
+        day=20200101 + 10_000 * bits[6] + rng.integers(0, 28, n),
+        rating=np.where(rng.random(n) < 0.1, 99, 1 + 3 * bits[7] + rng.integers(0, 3, n)),
+        lat=rng.normal(40 + 9 * bits[8], 1).round(3),
+        lon=rng.normal(5, 3, n).round(3),
+    )
+    groups = (bits[[0, 3, 4, 5, 6, 7, 8]].sum(axis=0) + (plan == 1)) // 3
+    found = skyclust.explore(table, labelings={"groups": groups}, max_results=1).candidates
+    return table, next(one for one in found if "by groups" in one.description).clustering()
+
+
+def test_sql_reads_every_kind_of_column_as_the_model_does(database, survey):
+    (dialect, cursor), (table, clustering) = database, survey
+    sql = clustering.sql(dialect)
+    assert all(f'"{name}' in sql.expression for name in ("plan", "uses", "woke", "box", "mood", "day", "rating", "lat"))
+    assert (evaluated(cursor, table, sql.expression) == clustering.predict(table, names=True)).mean() == sql.agreement
+
+
+def test_cells_that_a_database_would_misread_are_avoided_or_named(three_blobs):
+    weight = 20 + 10 * three_blobs[1] + three_blobs[0][:, 0] % 1
+    table = pd.DataFrame({"weight": [f"{kg:.2f} kg" for kg in weight], "height": weight + three_blobs[0][:, 1] % 1})
+    sql = skyclust.explore(table, n_clusters=3)[0].sql()
+    assert '"weight"' not in sql.expression and not sql.notes and sql.agreement == 1
+    assert "'weight' is cleaned first" in skyclust.explore(table[["weight"]])[0].sql().notes[0]
+
+
 def test_noise_is_null_and_a_table_imported_as_text_works_in_sqlite():
     X = np.vstack([blobs(300, 2, 2, gap=30)[0], np.random.default_rng(0).uniform(-60, 60, (30, 2))])
     table = pd.DataFrame(X, columns=["a", "b"])

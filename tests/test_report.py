@@ -1,7 +1,6 @@
 """The reports, in a real browser."""
 
 import codecs
-import json
 import os
 import re
 import shutil
@@ -12,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import skyclust
-from tests.tables import PENGUINS, blobs
+from tests.tables import PENGUINS, blobs, data_of
 
 MARKUP = "</script><b>=1+1"
 PHONE = {"width": 390, "height": 800}
@@ -61,10 +60,6 @@ def downloaded(page, button="Download labels"):
 
 def labels_of(page):
     return pd.read_csv(downloaded(page), encoding="utf-8-sig")
-
-
-def data_of(text):
-    return json.loads(re.search(r'id="data">(.*?)</script>', text)[1])
 
 
 def names_on(page):

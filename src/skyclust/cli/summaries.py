@@ -7,7 +7,7 @@ from skyclust.api.result import Clustering, Result
 from skyclust.cli.terminal import inert, say, say_notes, say_table
 from skyclust.counting.answer import CountChoice
 from skyclust.explanation.records import Cluster
-from skyclust.explanation.wording import remarks
+from skyclust.explanation.wording import nouns, remarks
 from skyclust.indices.registry import INDICES, LARGER
 from skyclust.indices.scoring import Scores
 from skyclust.model.sql import Sql
@@ -29,7 +29,7 @@ def _sizes(clustering: Clustering) -> str:
 def _print_clusters(clustering: Clustering, heading: str) -> None:
     result, shown = clustering.result, clustering.clusters[:_MOST_CLUSTERS]
     columns: dict[str, list[object]] = {
-        "Cluster" if result.has_structure else "Segment": [one.number for one in shown],
+        nouns(result.has_structure)[1].capitalize(): [one.number for one in shown],
         heading: [one.name for one in shown],
         "Rows": [f"{one.size:,}" for one in shown],
     }
@@ -40,7 +40,8 @@ def _print_clusters(clustering: Clustering, heading: str) -> None:
         say(f"... and {more:,} more")
     if any(examples := [one.typical_names or clustering.typical_texts(one.number) for one in shown]):
         say()
-        say("Typical rows", bold=True)
+        by = next((f", by {name}" for name, role in result.roles.items() if role == "name"), "")
+        say(f"Typical rows{by}", bold=True)
         for number, own in enumerate(examples):
             say(f"{number}: {' | '.join(text[:_LONGEST_EXAMPLE] for text in own)}")
 
@@ -49,13 +50,13 @@ def print_result(result: Result) -> None:
     say(result.verdict, bold=True)
     say()
     rows = [(number, one.title, _sizes(one), one.explanation.stability_word) for number, one in enumerate(result, 1)]
-    say_table(("#", "Clustering", "Rows", "Stability"), rows)
+    say_table(("#", nouns(result.has_structure)[0].capitalize(), "Rows", "Stability"), rows)
     say()
     for number, clustering in enumerate(result, 1):
         if said := remarks(clustering.explanation, result.has_structure):
             say(" ".join([f"{number}:", *said]))
     say()
-    _print_clusters(result[0], "of clustering 1" if result.has_structure else "of segmentation 1")
+    _print_clusters(result[0], f"of {nouns(result.has_structure)[0]} 1")
     say_notes(result.notes)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints
 from skyclust.columns.measures import is_no_answer
-from skyclust.io.cells import each_distinct, is_blank, level_key, looks_numeric, parse_number
+from skyclust.io.cells import each_distinct, is_blank, level_key, looks_numeric, number_as_text, parse_number
 from skyclust.io.numbers import NumberReader
 from skyclust.io.table import Cells, Table, as_text
 
@@ -206,6 +206,16 @@ class Summary:
 
 
 @dataclass(frozen=True)
+class Trait:
+    strength: float
+    """How much it marks a cluster, from 0 to 2."""
+    text: str
+    """Empty if nothing is true of most members."""
+    side: int = 0
+    """1 if it says "high", and -1 if it says "low"."""
+
+
+@dataclass(frozen=True)
 class Variable(Column):
     """A column, or a part of one, with one number per cell. It describes groups of its cells."""
 
@@ -230,8 +240,8 @@ class Variable(Column):
         """One for each group of values. The first group is the whole table, with this mean and spread."""
         raise NotImplementedError
 
-    def trait(self, words: str, summary: Summary) -> tuple[float, str]:
-        """How much it marks a cluster, from 0 to 2, and how to say so of a column called `words`."""
+    def trait(self, words: str, summary: Summary, overall: Summary) -> Trait:
+        """What a name can say of a cluster with this summary, in a column called `words`."""
         raise NotImplementedError
 
     def conditions(self, values: Floats, labels: Ints) -> list["Condition"]:
@@ -292,10 +302,13 @@ def sql_name(name: str) -> str:
 
 
 def sql_value(value: float | str) -> str:
-    return "'{}'".format(value.replace("'", "''")) if isinstance(value, str) else repr(float(value))
+    return "'{}'".format(value.replace("'", "''")) if isinstance(value, str) else number_as_text(value)
 
 
 def sql_is_among(name: str, texts: Sequence[str], operator: str = "IN") -> str:
-    """The database folds the letter case of both sides, since each does it in its own way."""
-    listed = ", ".join(f"LOWER({sql_value(text)})" for text in texts)
+    """Beyond ASCII, each database folds letter case in its own way, so it does that on both sides."""
+    # A database may hold the code 07 as 7 or 7.0.
+    codes = [form for text in texts if re.fullmatch("[0-9]{1,15}", text) for form in (str(int(text)), f"{int(text)}.0")]
+    folded = (sql_value(text.lower()) if text.isascii() else f"LOWER({sql_value(text)})" for text in [*texts, *codes])
+    listed = ", ".join(dict.fromkeys(folded))
     return f"LOWER(TRIM(CAST({sql_name(name)} AS TEXT))) {operator} ({listed})"

@@ -11,13 +11,14 @@ from skyclust.base.labels import members_by_cluster
 from skyclust.base.phrases import listed
 from skyclust.base.threads import parallel_map
 from skyclust.columns.preparation import Searched
-from skyclust.explanation import profiles, rules
+from skyclust.explanation import rules
 from skyclust.explanation.described import Described, binned, count_in_input
+from skyclust.explanation.names import cluster_names, plain_names
 from skyclust.explanation.outcome import Outcome
 from skyclust.explanation.profiles import example_rows, leading_columns, separation
 from skyclust.explanation.records import Cluster, ColumnRole, Explanation
 from skyclust.explanation.stability import stability, stability_word, without_valley
-from skyclust.explanation.wording import FIRST, relate
+from skyclust.explanation.wording import FIRST, distinct_title, relate
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import adjusted_mutual_information
 from skyclust.search.pool import Recipe
@@ -62,29 +63,30 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
     order = np.argsort(-separations, kind="stable")
     used = order[order < n_used][:_MOST_COLUMNS]
     shown = order[np.isin(order, [*used, *order[order >= n_used][:_MOST_OUTSIDE_COLUMNS]])].tolist()
-    words = profiles.plain_names([variables[column].name for column in shown])
+    words = plain_names([variables[column].name for column in shown])
     places = {name: place for place, name in enumerate(subject.carriers)}
     owners = {column: schema.columns[schema.owners[column]].name for column in used}
     carrying = np.array([column for column in used if owners[column] in places] or used)
     leading = carrying[leading_columns(codes[carrying], labels, separations[carrying])]
 
     members = members_by_cluster(subject.labels[described.rows])
-    by_column, roles = {}, []
+    by_column, whole, roles = {}, {}, []
     for column in shown:
         variable, cells = variables[column], np.ascontiguousarray(described.values[:, column])
         groups, (means, spreads) = [cells, *(cells[own] for own in members)], described.overall()
         overall, *by_column[variable.name] = variable.summaries(groups, float(means[column]), float(spreads[column]))
+        whole[variable.name] = overall
         roles.append(ColumnRole(variable.name, float(separations[column]), column < n_used, overall.text))
     by_cluster = [{name: own[cluster] for name, own in by_column.items()} for cluster in range(len(members))]
-    names = profiles.cluster_names([variables[c] for c in used], separations[used], by_cluster, words)
-    for number, kept in enumerate(subject.names):
-        names[number] = kept or (f"{names[number]} ({number})" if names[number] in subject.names else names[number])
 
     # Besides the best columns overall, each cluster's own most marked one may enter the rules.
     marked = [max(used, key=lambda c: abs(profile[variables[c].name].contrast)) for profile in by_cluster]
     ruling = list(dict.fromkeys([*leading, *used[:_RULE_COLUMNS], *marked]))[: 2 * _RULE_COLUMNS]
     conditions = rules.find_conditions([variables[c] for c in ruling], values[:, ruling], labels)
     conditions += [()] * (len(members) - len(conditions))
+    names = cluster_names([variables[c] for c in used], separations[used], by_cluster, whole, conditions, words)
+    for number, kept in enumerate(subject.names):
+        names[number] = kept or (f"{names[number]} ({number})" if names[number] in subject.names else names[number])
 
     outside = [column for column in shown if column >= n_used]
     matches = {variables[c].name: _agreement(described.values[:, c], subject.labels[described.rows]) for c in outside}
@@ -151,11 +153,10 @@ def explain(subjects: Sequence[Subject], setting: Setting, known: Sequence[Expla
         setting.table.at_hand()
     fresh = iter(_measured([subject for subject, own in zip(subjects, known, strict=True) if not own], setting))
     drafts = [own or next(fresh) for own in known]
-    first, titles, explanations = subjects[0].labels[setting.described.rows], [draft.title for draft in drafts], []
+    first, explanations = subjects[0].labels[setting.described.rows], list[Explanation]()
     for position, (subject, draft) in enumerate(zip(subjects, drafts, strict=True)):
-        relation = relate(first, subject.labels[setting.described.rows]) if position else FIRST
-        repeat = titles[:position].count(draft.title)
-        title = f"{draft.title} (variant {repeat + 1})" if repeat else draft.title
+        relation = relate(first, subject.labels[setting.described.rows], setting.has_structure) if position else FIRST
+        title = distinct_title(draft, [earlier.title for earlier in explanations])
         explanations.append(replace(draft, title=title, relation=relation))
     return explanations
 

@@ -1,14 +1,9 @@
-"""Each cluster in the table's units: the columns that set it apart, its typical rows, and a short name."""
-
-import re
-from collections import Counter
-from collections.abc import Sequence
+"""Each cluster in the table's units: the columns that set it apart, and its typical rows."""
 
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, as_ints, ratio
 from skyclust.base.labels import cluster_sizes, members_by_cluster
-from skyclust.columns.kind import Summary, Variable
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import entropies, mutual_information
 
@@ -45,33 +40,6 @@ def leading_columns(codes: Ints, labels: Ints, separations: Floats) -> list[int]
         cells = joint[gains.argmax()]
         chosen.append(contenders.pop(int(gains.argmax())))
     return chosen
-
-
-_UNIT = re.compile(r"[\s_]*[(\[].*[)\]]$|[\s_](?:[mck]?m|[mk]?g|m?l|m?s|pct|usd|eur)$", re.IGNORECASE)
-
-
-def plain_names(names: Sequence[str]) -> dict[str, str]:
-    """Column names as words without their unit, wherever that leaves them distinct."""
-    plain = {name: _UNIT.sub("", name).replace("_", " ").strip() or name for name in names}
-    uses = Counter(plain.values())
-    return {name: words if uses[words] == 1 else name for name, words in plain.items()}
-
-
-def cluster_names(
-    variables: Sequence[Variable], weights: Floats, profiles: Sequence[dict[str, Summary]], words: dict[str, str]
-) -> list[str]:
-    """Two marking traits each; a third, and then the number, where names would clash."""
-    ranked = []
-    for profile in profiles:
-        traits = [one.trait(words[one.name], profile[one.name]) for one in variables]
-        order = np.argsort(
-            [-(size + 0.1) * weight for (size, _), weight in zip(traits, weights, strict=True)], kind="stable"
-        )
-        ranked.append([traits[place][1] for place in order if weights[place] >= 0.2 * weights.max()])
-    short = Counter(", ".join(traits[:2]) for traits in ranked)
-    names = [", ".join(traits[: 2 if short[", ".join(traits[:2])] == 1 else 3]) for traits in ranked]
-    uses = Counter(names)
-    return [f"{name} ({number})" if uses[name] > 1 else name for number, name in enumerate(names)]
 
 
 def example_rows(space: Space, labels: Ints, most: int = 3) -> list[tuple[Ints, Ints]]:

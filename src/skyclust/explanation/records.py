@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from skyclust.columns.kind import Condition, Summary
 from skyclust.explanation.outcome import Estimate
 
+# Below this coverage or precision, a rule is wrong more often than right.
+_SOUND = 0.5
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -15,7 +18,11 @@ class Rule:
     """The share of the rows that meet them which are in the cluster."""
 
     def __str__(self) -> str:
-        return " and ".join(map(str, self.conditions)) or "any row"
+        if not self.coverage or not self.conditions:
+            return "no short rule describes it"
+        texts = list(map(str, self.conditions))
+        text = " and ".join(f"({one})" if " or " in one and len(texts) > 1 else one for one in texts)
+        return text if min(self.coverage, self.precision) >= _SOUND else f"only roughly: {text}"
 
 
 @dataclass(frozen=True)

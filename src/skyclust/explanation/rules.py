@@ -47,7 +47,13 @@ def find_conditions(variables: Sequence[Variable], values: Floats, labels: Ints)
         return [()] * (labels.max() + 1)
     holds = np.array([condition.holds(column) for condition, column in pairs], np.float32)
     members = ((labels == cluster).astype(np.float32) for cluster in range(labels.max() + 1))
-    return [tuple(pairs[place][0] for place in _best_conjunction(holds, member)) for member in members]
+    return [_in_reading_order([pairs[place][0] for place in _best_conjunction(holds, member)]) for member in members]
+
+
+def _in_reading_order(conditions: list[Condition]) -> Conditions:
+    """The two ends of a range stand together, the lower one first."""
+    columns = [one.column for one in conditions]
+    return tuple(sorted(conditions, key=lambda one: (columns.index(one.column), one.operator != ">")))
 
 
 def count_rows(rules: Sequence[Conditions], columns: dict[str, Floats], labels: Ints) -> Ints:

@@ -6,49 +6,67 @@ from typing import Any
 import numpy as np
 
 from skyclust.base.arrays import Ints, ratio
-from skyclust.base.phrases import listed
+from skyclust.base.phrases import listed, percent
 from skyclust.explanation.records import Explanation, Relation
 from skyclust.indices.agreement import adjusted_mutual_information, contingency
 
 FIRST = Relation("first", "The recommended clustering.")
 # Nested and similar are shares of rows that leave room for moved borders. Unrelated is an AMI near chance.
 _NESTED, _UNRELATED, _SIMILAR = 0.9, 0.15, 0.75
+# Less noise than this share of the rows is a few strays.
+_WORTH_A_WORD = 0.02
 # Characters that fit on a card.
 _LONGEST = 40
 
 
-def _families(table: Ints) -> dict[int, list[int]]:
-    """For each row of the table that has several, the columns that lie mostly in it."""
-    homes = table.argmax(axis=0)
-    return {int(row): np.flatnonzero(homes == row).tolist() for row in np.flatnonzero(np.bincount(homes) > 1)}
+def nouns(has_structure: bool) -> tuple[str, str]:
+    """What to call a result and its parts."""
+    return ("clustering", "cluster") if has_structure else ("segmentation", "segment")
 
 
-def _sentence(verb: str, parts: list[str], table: Ints) -> str:
-    """Name the groups only if that is short."""
-    if len(detail := "; ".join(parts)) > _LONGEST:
-        detail = f"{table.shape[0]} groups into {table.shape[1]}"
-    return f"{verb} clustering 1's {detail}."
+def _families(full: Ints) -> dict[int, list[int]]:
+    """For each row of a table of counts that has several, the columns that lie mostly in it. Noise is last."""
+    homes = np.where(2 * full.max(axis=0) > full.sum(axis=0), full.argmax(axis=0), len(full) - 1)[:-1]
+    shared = np.flatnonzero(np.bincount(homes, minlength=len(full))[:-1] > 1)
+    return {int(row): np.flatnonzero(homes == row).tolist() for row in shared}
 
 
-def relate(first: Ints, labels: Ints) -> Relation:
+def relate(first: Ints, labels: Ints, has_structure: bool = True) -> Relation:
     full = contingency(first, labels)
-    table = full[:-1, :-1]
+    table, leader, group = full[:-1, :-1], f"{nouns(has_structure)[0]} 1", "group" if has_structure else "segment"
     if adjusted_mutual_information(first[None], labels[None])[0, 0] < _UNRELATED:
-        return Relation("unrelated", "Unrelated to clustering 1: another way to group the same rows.")
+        return Relation("unrelated", f"Unrelated to {leader}: another way to divide the same rows.")
+    lost = full[:-1, -1].sum() / full.sum()
+
+    def nesting(kind: str, parts: list[str], n_before: int, n_after: int) -> Relation:
+        """Name the groups only if that is short."""
+        detail = "; ".join(parts) if len("; ".join(parts)) <= _LONGEST else f"{n_before} {group}s into {n_after}"
+        noise = f", and leaves {percent(lost)} of the rows as noise" if lost >= _WORTH_A_WORD else ""
+        return Relation(kind, f"{kind.capitalize()} {leader}'s {detail}{noise}.")
+
     within_first, within_own = (float(ratio(table.max(axis=axis).sum(), table.sum())) for axis in (0, 1))
-    split, merged = _families(table), _families(table.T)
+    split, merged = _families(full), _families(full.T)
     if within_first >= _NESTED and split and not merged:
-        parts = [f"group {whole} into {len(pieces)}" for whole, pieces in split.items()]
-        return Relation("splits", _sentence("Splits", parts, table))
+        parts = [f"{group} {whole} into {len(pieces)}" for whole, pieces in split.items()]
+        return nesting("splits", parts, len(split), sum(map(len, split.values())))
     if within_own >= _NESTED and merged and not split:
-        parts = [f"groups {listed(list(map(str, pieces)))}" for pieces in merged.values()]
-        return Relation("merges", _sentence("Merges", parts, table))
-    kept = min(table.max(axis=0).sum(), table.max(axis=1).sum()) + full[-1, -1]
+        parts = [f"{group}s {listed(list(map(str, pieces)))}" for pieces in merged.values()]
+        return nesting("merges", parts, sum(map(len, merged.values())), len(merged))
+    moved = 1 - (min(table.max(axis=0).sum(), table.max(axis=1).sum()) + full[-1, -1]) / full.sum()
     if not split and not merged and min(within_first, within_own) >= _SIMILAR:
+        noise = f" ({percent(lost)} as noise)" if lost >= _WORTH_A_WORD else ""
         return Relation(
-            "similar", f"The groups of clustering 1, with {1 - kept / full.sum():.0%} of the rows placed otherwise."
+            "similar", f"The {group}s of {leader}, with {percent(moved)} of the rows placed otherwise{noise}."
         )
-    return Relation("overlaps", "Overlaps with clustering 1, but draws its borders elsewhere.")
+    return Relation("overlaps", f"Overlaps with {leader}, but draws its borders elsewhere.")
+
+
+def distinct_title(explanation: Explanation, taken: Sequence[str]) -> str:
+    """Where the columns are the same, the sizes differ."""
+    sizes = [f"{cluster.size:,}" for cluster in explanation.clusters]
+    detail = f"of {listed(sizes)} rows" if len(sizes) <= 3 else f"the largest of {sizes[0]} rows"
+    titles = [explanation.title, f"{explanation.title}, {detail}"]
+    return next((title for title in titles if title not in taken), f"{titles[1]} (number {len(taken) + 1})")
 
 
 _FAMILY_NAMES = {

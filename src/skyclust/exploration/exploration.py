@@ -15,7 +15,7 @@ from skyclust.explanation.described import Described, describe_table
 from skyclust.explanation.explanation import Setting, Subject, explain, with_row_names
 from skyclust.explanation.outcome import Outcome
 from skyclust.explanation.records import Explanation
-from skyclust.explanation.wording import name_columns, name_method
+from skyclust.explanation.wording import name_columns, name_method, nouns
 from skyclust.exploration.choice import DEFAULT_INDICES, Choice, Scorer
 from skyclust.indices.registry import Index
 from skyclust.io.table import Source
@@ -84,7 +84,8 @@ class Exploration:
             name_method(recipe.family, recipe.parameters),
             self.pool.spaces[recipe.space].projection.scaling,
         )
-        return f"{n_clusters} clusters by {method} on {scaling} {name_columns(self.carriers(recipe))}"
+        noun = nouns(self.has_structure)[1]
+        return f"{n_clusters} {noun}s by {method} on {scaling} {name_columns(self.carriers(recipe))}"
 
     @once
     def explanations(self) -> Sequence[Explanation]:

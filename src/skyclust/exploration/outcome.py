@@ -8,6 +8,7 @@ from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.base.hashing import generator
 from skyclust.base.phrases import percent
 from skyclust.explanation.outcome import Outcome, read_outcome
+from skyclust.explanation.wording import nouns
 from skyclust.exploration.choice import Choice
 from skyclust.exploration.exploration import Exploration
 from skyclust.ranking.shortlist import standing
@@ -78,12 +79,14 @@ def _halves(exploration: Exploration, is_known: Bools) -> tuple[Ints, Ints]:
 def led_by_outcome(exploration: Exploration, choice: Choice, column: str) -> Exploration:
     outcome, usual = read_outcome(exploration.table.at_hand(), column), exploration.partitions[0]
 
+    result = nouns(exploration.has_structure)[0]
+
     def concluded(found: Exploration, is_related: bool | None, finding: str) -> Exploration:
         return replace(found, outcome=Outcome(column, outcome.level, outcome.values, is_related, finding))
 
     choosing, checking = _halves(exploration, ~np.isnan(outcome.values))
     if len(choosing) < _MOST_GROUPS:
-        return concluded(exploration, None, f"Too few rows have a value of {column!r} to choose a clustering by it.")
+        return concluded(exploration, None, f"Too few rows have a value of {column!r} to choose a {result} by it.")
     places, truth = exploration.table.positions[choosing], outcome.values[checking]
     best = _best(exploration, _contenders(exploration, choice), places, outcome.values[choosing])
     rival = exploration.partitions_of([best])[0]
@@ -93,16 +96,20 @@ def led_by_outcome(exploration: Exploration, choice: Choice, column: str) -> Exp
     usual_share, share = (percent(max(1 - float(ratio(own.mean(), truth.var(), 1.0)), 0)) for own in errors)
     gains, where = errors[0] - errors[1], f"on {len(checking):,} rows that had no say in the choice"
     is_gain = gains.mean() > usual_holds * _SURE_GAIN * gains.std() / np.sqrt(len(gains))
-    if rival_holds and is_gain and exploration.options.constraints.allows(rival.labels[None])[0]:
+    if (
+        rival_holds
+        and is_gain
+        and replace(exploration.options.constraints, allow_noise=True).allows(rival.labels[None])[0]
+    ):
         others = [partition for partition in exploration.partitions if partition.candidate != best]
         return concluded(
             replace(exploration, partitions=(rival, *others)[: choice.most]),
             True,
-            f"Clustering 1 was chosen to separate {column!r}. It explains {share} of its variation {where}, "
+            f"{result.capitalize()} 1 was chosen to separate {column!r}. It explains {share} of its variation {where}, "
             f"against {usual_share} for the usual first choice.",
         )
     if usual_holds:
-        finding = f"Clustering 1 explains {usual_share} of the variation in {column!r} {where}."
+        finding = f"{result.capitalize()} 1 explains {usual_share} of the variation in {column!r} {where}."
         return concluded(exploration, True, f"{finding} Choosing by the outcome brought no gain there.")
-    finding = f"{column!r} looks unrelated to these clusterings: the best did no better than chance {where}."
+    finding = f"{column!r} looks unrelated to these {result}s: the best did no better than chance {where}."
     return concluded(exploration, False, f"{finding} With no gain, the order is the usual one.")

@@ -1,7 +1,9 @@
 """A clustering as one SQL CASE: a decision tree on the table's own columns, flattened and pruned to a short list."""
 
 import heapq
+import sqlite3
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -9,6 +11,9 @@ import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.columns.kind import Condition, Variable, sql_name, sql_value
+from skyclust.columns.kinds.number import Quantity
+from skyclust.io.cells import PLAIN_BLANKS
+from skyclust.io.table import Cells, as_text
 
 DIALECTS = ("sqlite", "duckdb", "postgres")
 MOST_BRANCHES = 40
@@ -139,12 +144,31 @@ def count_agreeing(branches: Sequence[Branch], columns: Mapping[str, Floats], la
 
 def _test(condition: Condition, dialect: str) -> str:
     """SQLite imports a CSV file as text, with '' for a blank, and would compare that letter by letter."""
-    role, name = getattr(condition.variable, "role", None), sql_name(condition.column)
-    if dialect == "sqlite" and role == "number":
-        return condition.sql.replace(name, f"CAST(NULLIF({name}, '') AS REAL)", 1)
-    if dialect == "sqlite" and role == "date":
-        return f"JULIANDAY({name}) {condition.operator} JULIANDAY({sql_value(str(condition.value))})"
+    variable, name = condition.variable, sql_name(condition.column)
+    if dialect == "sqlite" and _is_numeric(variable):
+        return condition.sql.replace(f"{name} ", f"CAST(NULLIF({name}, '') AS REAL) ")
+    if dialect == "sqlite" and variable.role == "date":
+        return f"JULIANDAY({name}) {condition.operator} JULIANDAY({sql_value(condition.value)})"
     return condition.sql
+
+
+def _is_numeric(variable: Variable) -> bool:
+    return isinstance(variable, Quantity) and not isinstance(variable.plain(0.0), str)
+
+
+def reads_as_written(conditions: Sequence[Condition], cells: Mapping[str, Cells], values: Floats) -> bool:
+    """Whether a database that holds these cells, with NULL for blanks, finds the rows that the conditions mean."""
+    variable = conditions[0].variable
+    columns = ", ".join(f"{sql_name(name)} {'NUMERIC' if _is_numeric(variable) else 'TEXT'}" for name in cells)
+    rows = zip(
+        *([None if cell in PLAIN_BLANKS else cell for cell in as_text(own)] for own in cells.values()), strict=True
+    )
+    tests = [one.sql if _is_numeric(variable) else _test(one, "sqlite") for one in conditions]
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE TABLE cells ({columns})")
+        database.executemany(f"INSERT INTO cells VALUES ({', '.join('?' * len(cells))})", rows)
+        found = np.array(database.execute(f"SELECT {', '.join(tests)} FROM cells").fetchall(), dtype=object) == 1
+    return bool(([one.holds(values) for one in conditions] == found.T).all())
 
 
 def case_expression(branches: Sequence[Branch], names: Sequence[str], dialect: str) -> str:

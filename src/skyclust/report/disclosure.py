@@ -8,7 +8,7 @@ import numpy as np
 
 from skyclust.base.arrays import Floats
 from skyclust.columns.kind import Condition, Summary
-from skyclust.explanation.profiles import plain_names
+from skyclust.explanation.names import plain_names
 from skyclust.explanation.records import Cluster, Rule
 
 FEWEST_ROWS = 5
@@ -25,9 +25,15 @@ def without_cells(notes: Sequence[str]) -> list[str]:
     return [re.sub(r" \((?:row|line) [\d,]+: .*\)|(?<=\d) \(['\"].*\)", "", note) for note in notes]
 
 
-def rests_on_enough(summary: Summary, values: Floats) -> bool:
-    """A category's summary names its commonest level, so that level must have the rows."""
-    return round(np.count_nonzero(~np.isnan(values)) * max((summary.shares or {"": 1.0}).values())) >= FEWEST_ROWS
+def disclosed_summary(summary: Summary, values: Floats) -> Summary:
+    """A category's summary names its commonest level, and of two answers it gives away the rows of the other."""
+    n_known = np.count_nonzero(~np.isnan(values))
+    counts = {level: round(share * n_known) for level, share in (summary.shares or {"": 1.0}).items()}
+    if max(counts.values()) < FEWEST_ROWS:
+        return WITHHELD
+    if len(counts) == 2 and min(counts.values()) < FEWEST_ROWS:
+        return replace(summary, text=f"mostly {max(counts, key=counts.__getitem__)}")
+    return summary
 
 
 def _is_common(condition: Condition, values: Floats) -> bool:
@@ -41,7 +47,7 @@ def _is_common(condition: Condition, values: Floats) -> bool:
 def disclosed(cluster: Cluster, columns: dict[str, Floats], members: np.ndarray, is_named: bool) -> Cluster:
     """The cluster with only what enough rows stand behind, in these columns. A name that the user gave stays."""
     own = {name: values[members] for name, values in columns.items()}
-    profile = {name: s if rests_on_enough(s := cluster.profile[name], own[name]) else WITHHELD for name in columns}
+    profile = {name: disclosed_summary(cluster.profile[name], own[name]) for name in columns}
     words = plain_names(list(cluster.profile))
     tells = cluster.size < FEWEST_ROWS or any(
         words[name] in cluster.name and profile[name] is WITHHELD for name in columns

@@ -9,13 +9,14 @@ import numpy as np
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.labels import largest_only, members_by_cluster
 from skyclust.base.threads import parallel_map
+from skyclust.columns.kinds.number import Quantity
 from skyclust.explanation.outcome import Estimate
 from skyclust.explanation.records import Cluster, ColumnRole, Explanation
-from skyclust.explanation.wording import remarks, verdict
+from skyclust.explanation.wording import nouns, remarks, verdict
 from skyclust.exploration.exploration import Exploration
 from skyclust.indices.agreement import contingency
 from skyclust.report.candidates import candidates_data
-from skyclust.report.disclosure import FEWEST_ROWS, WITHHELD, disclosed, rests_on_enough, shown_count, without_cells
+from skyclust.report.disclosure import FEWEST_ROWS, disclosed, disclosed_summary, shown_count, without_cells
 from skyclust.report.distributions import Curves, curves_of, histograms
 from skyclust.report.layout import Data, finite, layout, ticks
 from skyclust.report.maps import map_of_clustering
@@ -95,7 +96,7 @@ class _Page:
             "size": self.count(cluster.size),
             "badges": _badges(cluster) if self.count(cluster.size) else [],
             "rule": {"text": str(rule), "coverage": rule.coverage, "precision": rule.precision}
-            if rule.coverage
+            if rule.coverage and rule.conditions
             else None,
             "outcome": _estimate(cluster.outcome),
             "profile": list(map(cell, names, bars)),
@@ -124,10 +125,10 @@ class _Page:
             if self.include_rows:
                 return column.overall
             summary = variables[column.name][0].summaries([values[column.name]], 0.0, 1.0)[0]
-            return column.overall if rests_on_enough(summary, values[column.name]) else WITHHELD.text
+            return disclosed_summary(replace(summary, text=column.overall), values[column.name]).text
 
         def bars(name: str) -> Sequence[str | None]:
-            if not any(cluster.profile[name].quartiles for cluster in clusters):
+            if not isinstance(variables[name][0], Quantity):
                 return [None] * (len(clusters) + 1)
             return histograms(values[name], [*members, np.arange(len(described.rows))], self.include_rows)
 
@@ -162,7 +163,7 @@ class _Page:
         return {
             "table": table.path and os.path.basename(table.path),
             "nRows": len(table.positions),
-            "noun": "cluster" if exploration.has_structure else "segment",
+            "noun": nouns(exploration.has_structure)[1],
             "hasStructure": exploration.has_structure,
             "notes": list(table.notes) if self.include_rows else without_cells(table.notes),
             "outcome": {"title": outcome.title, "finding": outcome.finding, "overall": _estimate(overall)}

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from skyclust.base.arrays import Floats
+from skyclust.base.phrases import percent
 from skyclust.columns.codes import Codes
 from skyclust.columns.kind import Column, Condition, Declined, Inspection, Reader, Summary, sql_is_among, sql_name
 from skyclust.columns.kinds.category import Category, Choice, count_of_region_na
@@ -24,6 +25,13 @@ class Flag(Choice):
 
     def text(self, value: float) -> str:
         return "yes" if value else "no"
+
+    def summaries(self, groups: Sequence[Floats], mean: float, spread: float) -> list[Summary]:
+        """Always the share of yes, so that clusters compare at a glance."""
+        return [
+            replace(one, text=f"{percent(one.shares.get('yes', 0.0))} yes") if one.shares else one
+            for one in super().summaries(groups, mean, spread)
+        ]
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,9 @@ class Boolean(Flag):
 
     def sql(self, condition: Condition) -> str:
         words = [word for word, code in _TRUTH.items() if code in condition.codes]
-        return sql_is_among(self.name, [*words, *map(str, condition.codes)])
+        return sql_is_among(
+            self.name, [word for word in words if not self.in_digits or word in ("true", "false", "0", "1")]
+        )
 
     def settings(self) -> dict[str, Any]:
         return {"in_digits": self.in_digits}
@@ -140,7 +150,7 @@ class Tick(Flag):
         return each_distinct(meaning, reader.texts(self.name))
 
     def sql(self, condition: Condition) -> str:
-        ticked = sql_is_among(self.name, [self.option, f"{self.option}.0"])
+        ticked = sql_is_among(self.name, [self.option])
         return ticked if condition.codes[0] else f"({sql_name(self.name)} IS NULL OR NOT {ticked})"
 
     def settings(self) -> dict[str, Any]:

@@ -10,8 +10,9 @@ from typing import Any, Self
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
+from skyclust.base.phrases import percent
 from skyclust.columns.identifiers import is_named_as_key
-from skyclust.columns.kind import Condition, Declined, Inspection, Reader, Summary, Variable, sql_is_among
+from skyclust.columns.kind import Condition, Declined, Inspection, Reader, Summary, Trait, Variable, sql_is_among
 from skyclust.io.cells import each_distinct, level_key
 
 # Each level is a dimension, and rarer ones add cost without forming a cluster.
@@ -28,7 +29,7 @@ def level_summaries(variable: Variable, n_codes: int, groups: Sequence[Floats]) 
     for shares in by_group:
         top = int(shares.argmax())
         by_level = {variable.text(code): share for code, share in enumerate(shares.tolist()) if share}
-        text = f"{shares[top]:.0%} {variable.text(top)}" if by_level else "blank"
+        text = f"{percent(shares[top])} {variable.text(top)}" if by_level else "blank"
         summaries.append(Summary(text, float(shares[top] - by_group[0][top]), shares=by_level))
     return summaries
 
@@ -44,9 +45,9 @@ class Choice(Variable):
     def summaries(self, groups: Sequence[Floats], mean: float, spread: float) -> list[Summary]:
         return level_summaries(self, self.n_codes, groups)
 
-    def trait(self, words: str, summary: Summary) -> tuple[float, str]:
-        level, share = max((summary.shares or {"blank": 0.0}).items(), key=lambda pair: pair[1])
-        return 2 * summary.contrast * (share >= _TYPICAL), f"{words} {level}"
+    def trait(self, words: str, summary: Summary, overall: Summary) -> Trait:
+        level, share = max((summary.shares or {"": 0.0}).items(), key=lambda pair: pair[1])
+        return Trait(max(2 * summary.contrast, 0.0), f"{words} {level}") if share >= _TYPICAL else Trait(0.0, "")
 
     def conditions(self, values: Floats, labels: Ints) -> list[Condition]:
         codes = [float(code) for code in range(self.n_codes)]

@@ -12,10 +12,21 @@ import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.errors import InputError
-from skyclust.base.phrases import quoted
-from skyclust.columns.codes import Codes, find_codes
+from skyclust.base.phrases import percent, quoted
+from skyclust.columns.codes import CODES, Codes, find_codes
 from skyclust.columns.identifiers import counts_rows
-from skyclust.columns.kind import MOSTLY, Condition, Declined, Inspection, Reader, Summary, Variable
+from skyclust.columns.kind import (
+    MOSTLY,
+    Condition,
+    Declined,
+    Inspection,
+    Reader,
+    Summary,
+    Trait,
+    Variable,
+    sql_name,
+    sql_value,
+)
 from skyclust.columns.measures import Measure, factor, is_multiplier, is_no_answer, measure_in, signs_in
 from skyclust.io.cells import each_distinct, is_blank, number_as_text
 from skyclust.io.table import LARGEST, Cells
@@ -24,8 +35,10 @@ THRESHOLDS = 32
 """Even steps at which a rule may cut. Finer ones move its coverage by under 3%."""
 # The default search seldom passes 40 clusters, and noise is one more.
 _OUTLINED = 41
-# In standard deviations: about where people see a shift in a histogram, and where it is the outer twelfth.
-_NOTABLE, _EXTREME = 0.4, 1.75
+# Of the way from the table's median to its quartile: about ten rows in a hundred.
+_NOTABLE = 0.4
+# In standard deviations: the outer twelfth.
+_EXTREME = 1.75
 # With more values than a category usually has, one stray word is not one of them.
 _MANY_VALUES = 20
 _BARE = re.compile(r"[-+]?[\d.,]*(?:e[-+]?\d+)?", re.ASCII)
@@ -47,7 +60,10 @@ class Quantity(Variable):
 
     def decimals(self, spread: float) -> int:
         """Enough to show a tenth of the spread."""
-        return 1 - int(np.floor(np.log10(spread)))
+        return max(0, 1 - int(np.floor(np.log10(spread))))
+
+    def rounded(self, value: float, spread: float) -> float:
+        return round(value, self.decimals(spread))
 
     def summaries(self, groups: Sequence[Floats], mean: float, spread: float) -> list[Summary]:
         return [self._summary(np.sort(values[~np.isnan(values)]), mean, spread) for values in groups]
@@ -57,16 +73,26 @@ class Quantity(Variable):
             return Summary("blank", 0.0)
         places = np.array([0.25, 0.5, 0.75]) * (len(known) - 1)
         low, median, high = np.interp(places, np.arange(len(known)), known).tolist()
-        decimals = self.decimals(spread or abs(median) or 1.0)
-        shown = [self.text(round(value, decimals)) for value in (median, low, high)]
-        contrast = (low + 2 * median + high) / 4 - mean
+        shown = [self.text(self.rounded(value, spread or abs(median) or 1.0)) for value in (median, low, high)]
         text = shown[0] if shown[1] == shown[2] else "{} ({} to {})".format(*shown)
+        if low == high and known[0] < known[-1]:
+            text = f"{shown[0]} ({percent(float(np.mean(known == median)))} of rows)"
+        contrast = (low + 2 * median + high) / 4 - mean
         return Summary(text, contrast / spread if spread else 0.0, float(known.mean()), (low, median, high))
 
-    def trait(self, words: str, summary: Summary) -> tuple[float, str]:
-        size = abs(summary.contrast)
-        grade = self.grades[1 if size < _NOTABLE else 2 if summary.contrast > 0 else 0]
-        return min(size, 2.0), f"{'very ' if size > _EXTREME else ''}{grade} {words}"
+    def trait(self, words: str, summary: Summary, overall: Summary) -> Trait:
+        """Grades go by medians and quartiles, since a long tail drags the mean away from most rows."""
+        if summary.quartiles is None or overall.quartiles is None:
+            return Trait(0.0, "")
+        (low, median, high), middle = summary.quartiles, overall.quartiles[1]
+        side, strength = int(np.sign(median - middle)), min(abs(summary.contrast), 2.0)
+        if low == high:
+            return Trait(max(strength, _NOTABLE * abs(side)), f"{words} {self.text(self.rounded(median, 1.0))}")
+        quartile = overall.quartiles[1 + side]
+        if not side or abs(median - middle) < _NOTABLE * abs(quartile - middle):
+            return Trait(0.0, f"{self.grades[1]} {words}")
+        is_extreme = side * summary.contrast > _EXTREME and side * ((low if side > 0 else high) - quartile) > 0
+        return Trait(max(strength, _NOTABLE), f"{'very ' * is_extreme}{self.grades[1 + side]} {words}", side)
 
     def conditions(self, values: Floats, labels: Ints) -> list[Condition]:
         known = np.flatnonzero(~np.isnan(values))
@@ -191,6 +217,16 @@ class Number(Quantity):
 
     def plain(self, value: float) -> float:
         return value
+
+    def rounded(self, value: float, spread: float) -> float:
+        """To three significant digits at least, however wide the column's spread."""
+        return round(value, max(self.decimals(spread), self.decimals(abs(value) / 10) if value else 0))
+
+    def sql(self, condition: Condition) -> str:
+        passing = np.array([code for code in CODES if condition.holds(np.array(code))], float)
+        if not len(codes := passing[np.isnan(self.codes.blanked(passing))]):
+            return super().sql(condition)
+        return f"({super().sql(condition)} AND {sql_name(self.name)} NOT IN ({', '.join(map(sql_value, codes))}))"
 
     def settings(self) -> dict[str, Any]:
         limits = [None if np.isinf(limit) else limit for limit in self.codes]

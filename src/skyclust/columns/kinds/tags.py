@@ -17,6 +17,7 @@ from skyclust.columns.kind import (
     Inspection,
     Reader,
     Summary,
+    Trait,
     Variable,
     sql_name,
     sql_value,
@@ -49,9 +50,11 @@ class Option(Flag):
 
     blank_is_no = True
 
-    def trait(self, words: str, summary: Summary) -> tuple[float, str]:
-        strength, said = super().trait("", summary)
-        return strength, f"{'with' if said.endswith('yes') else 'without'} {self.option}"
+    def trait(self, words: str, summary: Summary, overall: Summary) -> Trait:
+        trait = super().trait("", summary, overall)
+        return Trait(
+            trait.strength, trait.text and f"{'with' if trait.text.endswith('yes') else 'without'} {self.option}"
+        )
 
     def words(self, condition: Condition) -> str:
         return f"{self.source} {'has' if condition.codes[0] else 'lacks'} {self.option}"

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
-from skyclust.columns.kind import MOSTLY, Condition, Inspection, Reader, Summary, sql_name, sql_value, words_in
+from skyclust.columns.kind import MOSTLY, Condition, Inspection, Reader, Summary, Trait, sql_name, sql_value, words_in
 from skyclust.columns.kinds.number import Quantity
 from skyclust.io.cells import each_distinct, looks_numeric, number_as_text, parse_number
 
@@ -89,9 +89,9 @@ class Time(Quantity):
             summaries.append(summary)
         return summaries
 
-    def trait(self, words: str, summary: Summary) -> tuple[float, str]:
-        middle = self.text(round(2 * summary.quartiles[1]) / 2) if summary.quartiles else "blank"
-        return float(np.clip(summary.contrast, 0, 2)), f"{words} around {middle}"
+    def trait(self, words: str, summary: Summary, overall: Summary) -> Trait:
+        text = f"{words} around {self.text(round(2 * summary.quartiles[1]) / 2)}" if summary.quartiles else ""
+        return Trait(float(np.clip(summary.contrast, 0, 2)), text)
 
     def conditions(self, values: Floats, labels: Ints) -> list[Condition]:
         cuts = super().conditions(values, labels)
