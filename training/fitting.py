@@ -4,71 +4,87 @@ import lightgbm
 import numpy as np
 
 from skyclust.ranking.ranker import Forest
-from training.corpus import UNCLUSTERED, VARIANTS
-from training.examples import cache_path
+from training.examples import CANDIDATES, EVIDENCE, cache_path
 
-# The weight of one table. A public table shares its weight with the parts made from it.
-_WEIGHTS = {"real": 12.0, "synthetic": 4.0, "views": 3.0, "several_views": 1.5, "wide_views": 1.5}
-_SETTINGS = {
-    "objective": "l2",
-    "learning_rate": 0.06,
-    "num_leaves": 40,
-    "min_data_in_leaf": 150,
-    "feature_fraction": 0.25,
-    "max_bin": 63,
-    "lambda_l2": 20,
-    "use_missing": False,
-    "deterministic": True,
-    "force_col_wise": True,
-    "verbose": -1,
-}
-_TREES = {"merit": 700, "exactness": 400, "presence": 500}
-_CANDIDATES_PER_TABLE = 110
+_COMMON = {"use_missing": False, "deterministic": True, "force_col_wise": True, "verbose": -1, "extra_trees": True}
+_MERIT = {"objective": "l2", "learning_rate": 0.05, "num_leaves": 48, "min_data_in_leaf": 60, "feature_fraction": 0.15}
+_MERIT |= {"max_bin": 63, "lambda_l2": 20}
+_STRUCTURE = {"objective": "binary", "learning_rate": 0.025, "num_leaves": 12, "min_data_in_leaf": 10}
+_STRUCTURE |= {"feature_fraction": 0.3, "lambda_l2": 3}
+_TREES = {"merit": 600, "flat_merit": 600, "structure": 1200}
 
 
-def targets(example, group):
-    ami, ari = np.maximum(example["ami"], 0.0), np.maximum(example["ari"], 0.0)
-    if group in UNCLUSTERED:
-        return dict.fromkeys(_TREES, np.full(ami.shape[1], np.nan)) | {"presence": np.zeros(ami.shape[1])}
+def merits(case, example):
+    """Each candidate's nearness to the truth, against the pool's best."""
     # AMI alone is lenient on cutting a true cluster into pieces.
-    nearness = 0.7 * ami + 0.3 * ari
+    nearness = 0.7 * np.maximum(example["ami"], 0.0) + 0.3 * np.maximum(example["ari"], 0.0)
+    if not case.is_real:
+        # Where the truth is exact, a small class counts as much as a large one, and a near miss is a miss.
+        nearness = 0.7 * nearness + 0.3 * example["jaccard"]
     nearness /= np.maximum(nearness.max(axis=1, keepdims=True), 0.05)
-    counts = example["traits"][:, list(example["names"]).index("n_clusters")]
-    # Classes that no candidate comes near need not follow clusters, so they cannot teach whether there are any.
-    shows_clusters = ami.max() >= (0.55 if group == "real" else 0.3)
-    return {
-        "merit": nearness.max(axis=0) ** 3,
-        "exactness": (nearness**2 * (counts == example["classes"][:, None])).max(axis=0),
-        "presence": (ami.max(axis=0) / max(ami.max(), 0.5)) ** 2 if shows_clusters else np.full(len(counts), np.nan),
-    }
+    is_exact = example["labels"].max(axis=1) + 1 == example["classes"][:, None]
+    return (nearness ** (2 if case.is_real else 4) * (0.8 + 0.2 * is_exact)).max(axis=0)
 
 
-def _draw(cache, case, rng):
+def _merit_weight(case, example):
+    if not case.is_real:
+        return 1.0 if case.form == "generated" else 1.5
+    # Classes that no candidate comes near teach little.
+    return (
+        (4.5 if case.form == "whole" else 2.1)
+        * (1 if case.in_corpus else 0.7)
+        * np.clip(example["ami"].max() / 0.4, 0.2, 1)
+    )
+
+
+def _merit_rows(case, rng):
     """Some of a table's candidates. Good ones are drawn more often, and weigh less to make up for it."""
-    example = dict(np.load(cache_path(cache, case)))
-    wanted = targets(example, case.group)
-    chances = 0.25 + np.nan_to_num(wanted["merit"])
-    chances = np.minimum(chances * _CANDIDATES_PER_TABLE / chances.sum(), 1.0)
+    example = dict(np.load(cache_path(CANDIDATES, case)))
+    wanted = merits(case, example)
+    chances = np.minimum((0.15 + wanted) * (90 if case.is_real else 50) / (0.15 + wanted).sum(), 1.0)
     drawn = rng.random(len(chances)) < chances
     weights = chances[drawn] ** -0.5
-    weights *= _WEIGHTS.get(case.group, 1.0) / (VARIANTS.get(case.group, 0) + 1) ** 0.75 / weights.mean()
-    return example["traits"][drawn], np.array([wanted[name][drawn] for name in _TREES]).T, weights
+    # Only differences within a pool matter, so no tree is spent on how hard a table is.
+    return (
+        example["traits"][drawn],
+        wanted[drawn] - wanted.mean(),
+        60 * _merit_weight(case, example) * weights / weights.sum(),
+    )
+
+
+def _structure_rows(case, rng):
+    """Classes that no candidate comes near need not follow clusters, so they cannot teach whether there are any."""
+    evidence = np.array([np.load(cache_path(EVIDENCE, case))["values"]], np.float32)
+    if case.is_single:
+        return evidence, [0], [0.5 if case.form == "twin" else 1.0]
+    is_clear = np.load(cache_path(CANDIDATES, case))["ami"].max() >= 0.55
+    return evidence, [1], [is_clear * (2.0 if case.form == "whole" and case.is_real else 1.0)]
+
+
+def _is_flat(case):
+    example = np.load(cache_path(CANDIDATES, case))
+    return bool(example["traits"][0, example["names"] == "is_flat"][0])
 
 
 class Examples:
-    def __init__(self, cache, cases):
-        rng = np.random.default_rng(0)
-        drawn = [_draw(cache, case, rng) for case in cases]
-        self.names = np.load(cache_path(cache, cases[0]))["names"]
-        self.traits, self.targets, self.weights = (np.concatenate(parts) for parts in zip(*drawn, strict=True))
-        lengths = [len(weights) for _, _, weights in drawn]
-        self.folds = np.repeat([case.fold for case in cases], lengths)
+    """The rows for one of the models."""
 
-    def fit(self, name, without_fold=None):
-        target = self.targets[:, list(_TREES).index(name)]
-        used = (self.folds != without_fold) & ~np.isnan(target)
-        data = lightgbm.Dataset(self.traits[used], target[used], weight=self.weights[used])
-        return as_forest(lightgbm.train(_SETTINGS, data, _TREES[name]), self.names)
+    def __init__(self, model, cases):
+        is_merit, rng = model != "structure", np.random.default_rng(0)
+        self.cases = [
+            case for case in cases if not is_merit or (not case.is_single and _is_flat(case) == (model != "merit"))
+        ]
+        drawn = [(_merit_rows if is_merit else _structure_rows)(case, rng) for case in self.cases]
+        inputs, targets, weights = (np.concatenate(parts) for parts in zip(*drawn, strict=True))
+        self.settings, self.n_trees = _COMMON | (_MERIT if is_merit else _STRUCTURE), _TREES[model]
+        self.data = lightgbm.Dataset(inputs, targets, weight=weights, params=self.settings)
+        self.names = np.load(cache_path(CANDIDATES if is_merit else EVIDENCE, self.cases[0]))["names"]
+        self.lengths = [len(own) for _, own, _ in drawn]
+
+    def fit(self, is_used):
+        """On the cases that the function accepts."""
+        rows = np.flatnonzero(np.repeat(list(map(is_used, self.cases)), self.lengths))
+        return as_forest(lightgbm.train(self.settings, self.data.subset(rows), self.n_trees), self.names)
 
 
 def as_forest(booster, names):

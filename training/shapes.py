@@ -1,6 +1,7 @@
-"""Generated tables of two or three columns: blobs, solid shapes, curves, nests, and steps in density."""
+"""Generated tables of two or three columns: blobs, solid shapes, curves and layers."""
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial import KDTree
 
 from training.draws import cluster_count, log_uniform, rotation, shares
@@ -53,7 +54,7 @@ def scattered_shapes(rng, n, d):
     kinds = ["blob", "ball", "box", "wedge", "ring", "arc", "wave", "coil"]
     kinds = rng.choice(kinds, rng.integers(1, 5), p=[0.2, 0.22, 0.22, 0.06, 0.08, 0.12, 0.07, 0.03])
     sizes = shares(rng, min(cluster_count(rng), 12, n // 30), n)
-    parts, same_density, gap = [], rng.random() < 0.6, log_uniform(rng, 1.2, 6)
+    parts, same_density, gap = [], rng.random() < 0.6, log_uniform(rng, 0.9, 6)
     for size in sizes:
         part = _shape(rng, size, d, rng.choice(kinds))
         spacing = np.median(KDTree(part).query(part, k=4)[0][:, -1])
@@ -91,44 +92,113 @@ def blobs(rng, n, d):
     return _stack(parts)
 
 
-def nested(rng, n, d):
-    """A core and shells around it, parted by thin or wide gaps, or only by their density."""
-    k = rng.choice([2, 3, 4], p=[0.6, 0.3, 0.1])
-    outer = np.cumsum(rng.uniform(0.6, 1.4, k))
-    filled, step = rng.random() < 0.5, rng.random() < 0.35
-    gap = 0.0 if filled and step and k == 2 else log_uniform(rng, 1.6, 5) * outer[-1] * (3 / n) ** (1 / d) / 1.5
-    inner = np.concatenate([[0], outer[:-1] + min(gap, 0.45)]) if filled else outer - log_uniform(rng, 0.02, 0.4)
-    weights = outer**d - inner**d if filled else rng.uniform(0.5, 1.5, k)
-    weights[0] *= log_uniform(rng, 3, 8) if step else rng.uniform(0.7, 1.8)
-    sizes = np.maximum(n * weights / weights.sum(), 15).astype(int)
-    parts = [_ball(rng, size, d, low / high) * high for size, low, high in zip(sizes, inner, outer, strict=True)]
-    if not filled and rng.random() < 0.5:
-        parts[0] = rng.normal(size=parts[0].shape) * outer[0] * rng.uniform(0.1, 0.4)
+def _smooth_path(rng, n, bend, closed=False):
+    """Points along a random smooth curve of length 1, and the outward unit normal at each."""
+    t = np.linspace(0, 1, 400)
+    wiggle = sum(
+        rng.normal() * np.sin(np.pi * order * (1 + closed) * t + rng.uniform(0, 7)) / order for order in (1, 2)
+    )
+    headings = rng.uniform(0, 7) + (2 * np.pi * t + 0.25 * wiggle if closed else bend * (rng.normal() * t + wiggle / 3))
+    steps = np.column_stack([np.cos(headings), np.sin(headings)])
+    path = np.cumsum(steps - closed * steps.mean(axis=0), axis=0) / len(t)
+    places = _along(rng, n)
+    points, tangents = (np.column_stack([np.interp(places, t, axis) for axis in own.T]) for own in (path, steps))
+    return points - path.mean(axis=0), tangents[:, ::-1] * [1, -1] * np.sign(headings[-1] - headings[0])
+
+
+def strata(rng, n, d):
+    """Layers that follow one random curve, open or closed, at a distance from each other."""
+    k, closed, seed = rng.choice([2, 2, 3, 4]), rng.random() < 0.45, rng.integers(2**31)
+    bend, blur, parts = rng.uniform(0, 4), log_uniform(rng, 0.015, 0.17), []
+    spacing = rng.uniform(0.07, 0.2) if closed else rng.uniform(0.06, 0.2) / max(1, bend / 2)
+    for layer, size in enumerate(shares(rng, k, n)):
+        points, normals = _smooth_path(np.random.default_rng(seed), size, bend, closed)
+        if closed and layer == 0 and rng.random() < 0.5:
+            points = points * np.sqrt(rng.random((size, 1)))
+        slide = 0 if closed else rng.normal(size=2) * spacing / 8
+        across = rng.normal(size=(size, d)) if seed % 2 else _ball(rng, size, d) * 2.3
+        parts.append(np.pad(points + slide + layer * spacing * normals, ((0, 0), (0, d - 2))) + across * blur * spacing)
     return _stack(parts)
 
 
-def interlocked(rng, n, d):
-    """Spiral arms, moons or parallel bands."""
-    kind, k, parts = rng.choice(["arms", "moons", "bands"]), rng.choice([2, 2, 3, 4]), []
-    turns, blur = rng.uniform(2.5, 9), rng.uniform(0.01, 0.13)
-    for arm, size in enumerate(shares(rng, 2 if kind == "moons" else k, n)):
-        t = _along(rng, size)
-        if kind == "arms":
-            angles = turns * t + 2 * np.pi * arm / k
-            flat = (1.5 + turns * t)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]) * k / 6
-        elif kind == "moons":
-            flat = np.column_stack([np.cos(np.pi * t) + arm, (1 - 2 * arm) * np.sin(np.pi * t) + arm / 2])
+def patches(rng, n, d):
+    """Solid shapes that touch or overlap, and differ only in how thickly they are filled."""
+    parts, densities = [], np.sort(log_uniform(rng, 3, 8) ** np.arange(rng.choice([2, 2, 3])))
+    for level, density in enumerate(densities):
+        filled = _shape(rng, 4000, d, rng.choice(["ball", "box", "wedge"])) * rng.uniform(0.35, 0.7) ** level
+        filled += rng.normal(size=d) * rng.uniform(0, 0.5) * (level > 0)
+        step = np.quantile(KDTree(filled).query(filled, k=4)[0][:, -1], 0.9)
+        parts = [(own[KDTree(filled).query(own)[0] > step], weight) for own, weight in parts]
+        parts.append((filled, density * step**d))
+    total = sum(len(own) * weight for own, weight in parts)
+    return _stack([own[: max(20, int(n * len(own) * weight / total))] for own, weight in parts])
+
+
+def _longest_step(points):
+    return linkage(points, "single")[-1, 2]
+
+
+def _set_apart(rng, parts):
+    """Place pieces anywhere, inside one another too, with gaps of at least three times the steps within them."""
+    steps, d = [_longest_step(part) for part in parts], parts[0].shape[1]
+    # A gap is measured against the longest step of all pieces, or only of the two beside it.
+    steps = steps if rng.random() < 0.35 else [max(steps)] * len(steps)
+    placed, reach = [], np.ptp(parts[0], axis=0).max() * log_uniform(rng, 0.05, 1.5)
+    for part, step in zip(parts, steps, strict=True):
+        while True:
+            moved = part - part.mean(axis=0) + rng.uniform(-reach, reach, d)
+            gaps = [tree.query(moved)[0].min() / max(step, own) for tree, own in placed]
+            if min(gaps, default=3) >= 3:
+                break
+            reach *= 1.03
+        placed.append((KDTree(moved), step))
+    return _stack([tree.data for tree, _ in placed])
+
+
+def _piece_sizes(rng):
+    most = rng.choice([120, 250, 500], p=[0.45, 0.35, 0.2])
+    return [int(log_uniform(rng, 25, most)) for _ in range(rng.integers(2, 9))]
+
+
+def plain_pieces(rng):
+    """Arcs, waves, rings, bars and discs of uneven size and density, with gaps that nobody could miss."""
+    parts, variety = [], rng.choice([0.2, 0.5, 0.8])
+    for size in _piece_sizes(rng):
+        kind = rng.choice(["arc", "wave", "ring", "bar", "ball"])
+        if kind in ("bar", "ball"):
+            bar = rng.uniform(-1, 1, (size, 2)) * [1, log_uniform(rng, 0.005, 0.2)]
+            part = bar if kind == "bar" else _ball(rng, size, 2) * 0.5
         else:
-            flat = np.column_stack([turns * (t if blur < 0.07 else rng.normal(size=size) / 4), np.full(size, arm)])
-        parts.append(np.pad(flat, ((0, 0), (0, d - 2))) + rng.normal(size=(size, d)) * blur)
-    return _stack(parts)
+            part = _curve(rng, size, kind) + rng.normal(size=(size, 2)) * log_uniform(rng, 0.003, 0.05)
+        parts.append(part @ rotation(rng, 2) * np.exp(variety * rng.normal()) * size ** rng.uniform(0, 0.3))
+    return _set_apart(rng, parts)
+
+
+def strokes(rng):
+    """Plain pieces of another make: free curves, loops, zigzags and triangles, denser at one end."""
+    parts, d = [], rng.choice([2, 3], p=[0.8, 0.2])
+    for size in _piece_sizes(rng):
+        kind, t = rng.integers(4), rng.random(size) ** rng.uniform(1, 1.8)
+        if kind < 2:
+            part = _smooth_path(rng, size, rng.uniform(0, 5), closed=kind == 1)[0] * 3
+        elif kind == 2:
+            corners = np.cumsum(rng.normal(size=(4, 2)), axis=0) / 2
+            part = np.column_stack([np.interp(3 * t, range(4), axis) for axis in corners.T])
+        else:
+            part = rng.dirichlet(np.ones(3), size) @ rng.normal(size=(3, 2))
+        part = np.pad(part, ((0, 0), (0, d - 2))) + rng.uniform(-1, 1, (size, d)) * log_uniform(rng, 0.005, 0.08)
+        parts.append(part @ rotation(rng, d) * log_uniform(rng, 0.5, 2))
+    return _set_apart(rng, parts)
 
 
 def flat_table(rng):
-    n, d = int(log_uniform(rng, 120, 3500)), rng.choice([2, 3], p=[0.85, 0.15])
-    maker = rng.choice([blobs, scattered_shapes, nested, interlocked], p=[0.42, 0.36, 0.13, 0.09])
+    n, d = (
+        int(log_uniform(rng, 120, 2000) if rng.random() < 0.9 else rng.uniform(2000, 8000)),
+        rng.choice([2, 3], p=[0.85, 0.15]),
+    )
+    maker = rng.choice([blobs, scattered_shapes, strata, patches], p=[0.38, 0.43, 0.14, 0.05])
     X, labels = maker(rng, n, d)
-    if maker is not nested and rng.random() < 0.17:
+    if maker is not patches and rng.random() < (0.15 if n < 2000 else 0.5):
         count = int(len(X) * rng.uniform(0.02, 0.25))
         clutter = rng.uniform(X.min(axis=0), X.max(axis=0), (count, d))
         usual = np.quantile(KDTree(X).query(X, k=2)[0][:, 1], 0.95)

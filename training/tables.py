@@ -26,7 +26,7 @@ def _coarsened(rng, X, share):
 
 def measured_table(rng):
     """Classes in a few hidden factors, seen through correlated, skewed, coarse and irrelevant columns."""
-    n, d = int(log_uniform(rng, 80, 1500)), int(log_uniform(rng, 4, 80))
+    n, d = int(log_uniform(rng, 70, 600)), int(log_uniform(rng, 4, 60))
     k = min(cluster_count(rng), n // 20)
     n_factors = int(np.clip(rng.integers(2, k + 4), 2, d))
     centres = rng.normal(size=(k, n_factors))
@@ -53,7 +53,7 @@ def measured_table(rng):
 
 def plain_mixture(rng):
     """Round or stretched Gaussians in which every column takes part, with unrelated codes beside them."""
-    n, d = int(log_uniform(rng, 24, 2000)), int(log_uniform(rng, 1, 50))
+    n, d = int(log_uniform(rng, 24, 800)), int(log_uniform(rng, 1, 50))
     k = min(cluster_count(rng), n // 10, 3 * d + 1)
     sizes = shares(rng, k, n)
     labels = np.repeat(np.arange(k), sizes)
@@ -68,8 +68,8 @@ def plain_mixture(rng):
 
 def with_far_group(rng):
     """One population or a few, and a small group far from them."""
-    X, labels = plain_mixture(rng) if rng.random() < 0.6 else single_population(rng, "gaussian", 2000)
-    size = max(8, int(len(X) * rng.uniform(0.01, 0.05)))
+    X, labels = plain_mixture(rng) if rng.random() < 0.6 else single_population(rng, "gaussian", 1500)
+    size = max(8, int(len(X) * log_uniform(rng, 0.004, 0.05)))
     spread, direction = X[labels == 0].std(axis=0), rng.normal(size=X.shape[1])
     centre = X.mean(axis=0) + X.std(axis=0) * direction / np.linalg.norm(direction) * log_uniform(rng, 9, 50)
     far = centre + spread * rng.normal(size=(size, X.shape[1])) * rng.uniform(0.3, 1)
@@ -78,7 +78,7 @@ def with_far_group(rng):
 
 def wide_table(rng, clustered=True):
     """Hundreds of columns, as embeddings and expression data have."""
-    n, d = int(log_uniform(rng, 50, 900)), int(log_uniform(rng, 60, 1200))
+    n, d = int(log_uniform(rng, 50, 400)), int(log_uniform(rng, 60, 600))
     sizes = shares(rng, min(cluster_count(rng), n // 15) if clustered else 1, n)
     labels = np.repeat(np.arange(len(sizes)), sizes)
     centres = rng.normal(size=(len(sizes), d)) * (rng.random(d) < rng.choice([1, 0.3, 0.1]))
@@ -92,14 +92,14 @@ def wide_table(rng, clustered=True):
 def mixed_table(rng, clustered=True):
     """Measurements beside categories, which follow the classes, shift the measurements, or do neither."""
     if clustered:
-        n, d, k = int(log_uniform(rng, 100, 1200)), rng.integers(2, 9), rng.integers(2, 7)
+        n, d, k = int(log_uniform(rng, 100, 600)), rng.integers(2, 9), rng.integers(2, 7)
         labels = np.repeat(np.arange(k), shares(rng, k, n))
         centres = rng.normal(size=(k, d))
         gaps = np.linalg.norm(centres[:, None] - centres, axis=2)[np.triu_indices(k, 1)]
         X = centres[labels] * log_uniform(rng, 3, 8) / np.quantile(gaps, 0.1) + rng.normal(size=(len(labels), d))
         X += rng.normal(size=(len(X), 1)) * rng.uniform(0, 1.2)
     else:
-        X, labels = single_population(rng, most_rows=1200)
+        X, labels = single_population(rng, most_rows=600)
     categories = []
     for _ in range(rng.integers(1, 5)):
         n_levels, role = rng.choice([2, 2, 3, 4, 6]), rng.choice(["follows", "shifts", "neither"])
@@ -111,21 +111,22 @@ def mixed_table(rng, clustered=True):
     return np.column_stack([_in_own_units(rng, X).astype(object), *categories]), labels
 
 
-def wide_views_table(rng):
-    """Groupings in blocks of many columns, like the parts of a picture. A group may come in several poses."""
-    n, blocks, labelings = int(log_uniform(rng, 300, 1200)), [], []
-    for _ in range(rng.choice([2, 2, 3])):
-        k, d, n_poses = rng.integers(2, 5), int(log_uniform(rng, 4, 120)), rng.choice([1, 1, 3, 6])
-        labelings.append(rng.integers(0, k, n))
-        poses = rng.normal(size=(k, 1, d)) + rng.normal(size=(k, n_poses, d)) * rng.uniform(0.1, 0.4)
-        blur = rng.normal(size=(n, d)) * log_uniform(rng, 0.02, 0.12) * d**0.4
-        blocks.append(poses[labelings[-1], rng.integers(0, n_poses, n)] + blur)
-    return np.hstack(blocks), np.array(labelings)
+def many_clusters(rng):
+    """Dozens or hundreds of small groups, most of them clear."""
+    k, d = int(log_uniform(rng, 30, 160)), int(log_uniform(rng, 2, 20))
+    labels = np.repeat(np.arange(k), shares(rng, k, min(k * rng.integers(10, 30), 1600)))
+    trials = rng.random((20 * k, d))
+    centres, gaps = [], np.full(len(trials), np.inf)
+    for _ in range(k):
+        centres.append(trials[gaps.argmax()])
+        least, gaps = gaps.max(), np.minimum(gaps, np.linalg.norm(trials - centres[-1], axis=1))
+    return np.array(centres)[labels] / least * log_uniform(rng, 6, 20) + rng.normal(size=(len(labels), d)), labels
 
 
 def views_table(rng, n=None, most_irrelevant=30, rotated=None):
     """Two to four unrelated groupings, each in columns of its own, and one labeling a row."""
-    n, blocks, labelings = n or int(log_uniform(rng, 500, 2000)), [], []
+    n, blocks, labelings = n or int(log_uniform(rng, 400, 1200)), [], []
+    is_echoed = rotated is None and rng.random() < 0.25
     for _ in range(rng.integers(2, 5)):
         k, d = rng.integers(2, 6), rng.integers(2, 4)
         while True:
@@ -133,7 +134,10 @@ def views_table(rng, n=None, most_irrelevant=30, rotated=None):
             if np.linalg.norm(centres[:, None] - centres, axis=2)[np.triu_indices(k, 1)].min() > 6:
                 break
         labelings.append(rng.choice(k, n, p=rng.dirichlet(np.full(k, rng.choice([1000, 10])))))
-        blocks.append(centres[labelings[-1]] + rng.normal(size=(n, d)))
+        block = centres[labelings[-1]] + rng.normal(size=(n, d))
+        # Some groupings show in many columns that repeat one another.
+        echoes = block @ rng.normal(size=(d, rng.integers(2, 30) * is_echoed)) / d
+        blocks += [block, echoes + rng.normal(size=echoes.shape) * rng.uniform(0.1, 1)]
     n_irrelevant = rng.integers(0, most_irrelevant + 1) if rng.random() < 0.8 else 0
     noise = rng.normal(size=(n, n_irrelevant)) if rng.random() < 0.8 else rng.uniform(-2, 2, (n, n_irrelevant))
     X = np.hstack([*blocks, noise * rng.uniform(1, 4)])
@@ -179,17 +183,12 @@ def small_population(rng):
     return draws[rng.integers(len(draws))](size=shape), np.zeros(shape[0], int)
 
 
-def even_population(rng):
-    """Rows spread more evenly than chance would, as in a designed experiment: in a box or over a sphere."""
-    n, d = int(log_uniform(rng, 150, 3000)), rng.choice([2, 3])
-    if rng.random() < 0.5:
-        X = np.indices([side := round(n ** (1 / d))] * d).reshape(d, -1).T + rng.normal(
-            size=(side**d, d)
-        ) * rng.uniform(0, 0.2)
-    else:
-        heights, angles = np.linspace(-1, 1, n), np.arange(n) * np.pi * (3 - 5**0.5)
-        X = np.column_stack(
-            [np.sqrt(1 - heights**2) * np.cos(angles), np.sqrt(1 - heights**2) * np.sin(angles), heights]
-        )
-        X = X @ rotation(rng, 3) + rng.normal(size=X.shape) * rng.uniform(0, 0.3) / np.sqrt(n)
-    return X, np.zeros(len(X), int)
+def thinned_population(rng):
+    """One population in a few columns, spread more evenly than chance would, as in a designed experiment."""
+    X, _ = single_population(rng, rng.choice(["uniform", "round"]), 3000)
+    X, kept = X[:, :4] / X[:, :4].std(axis=0), []
+    gaps = np.full(len(X), np.inf)
+    for _ in range(max(25, len(X) // rng.integers(2, 5))):
+        kept.append(gaps.argmax())
+        gaps = np.minimum(gaps, np.linalg.norm(X - X[kept[-1]], axis=1))
+    return X[kept], np.zeros(len(kept), int)

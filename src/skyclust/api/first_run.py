@@ -29,7 +29,8 @@ def _use_every_kernel() -> None:
     rng = np.random.default_rng(0)
     X = rng.normal(size=(160, 4)) + 6 * rng.integers(0, 2, (160, 1))
     X[0, 0] = np.nan
-    pool = search_table(as_source(X), SearchOptions("paper")).pool
+    search_table(as_source(X), SearchOptions())
+    pool = search_table(as_source(X), SearchOptions("paper"), needs_verdict=False).pool
     space, labels = pool.main.geometry, pool.labels[:4]
     score_labelings(space, labels, [index for index in INDICES.values() if not index.needs_neighbours])
     adjusted_mutual_information(labels, labels)

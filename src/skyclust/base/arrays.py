@@ -43,3 +43,8 @@ def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = 0.0) -> Floats:
     """Divide, with `otherwise` wherever the divisor is zero."""
     top, bottom = np.broadcast_arrays(top, bottom)
     return np.divide(top, bottom, out=np.full(top.shape, otherwise), where=bottom != 0)
+
+
+def spread_over(items: Ints, most: int) -> Ints:
+    """At most this many of the items, evenly spaced."""
+    return items[np.unique(np.linspace(0, len(items) - 1, min(most, len(items))).astype(int))]

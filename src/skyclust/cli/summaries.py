@@ -49,8 +49,8 @@ def _print_clusters(clustering: Clustering, heading: str) -> None:
 def print_result(result: Result) -> None:
     say(result.verdict, bold=True)
     say()
-    rows = [(number, one.title, _sizes(one), one.explanation.stability_word) for number, one in enumerate(result, 1)]
-    say_table(("#", nouns(result.has_structure)[0].capitalize(), "Rows", "Stability"), rows)
+    rows = [(number, one.title, _sizes(one), one.explanation.standing) for number, one in enumerate(result, 1)]
+    say_table(("#", nouns(result.has_structure)[0].capitalize(), "Rows", "Its groups"), rows)
     say()
     for number, clustering in enumerate(result, 1):
         if said := remarks(clustering.explanation, result.has_structure):
@@ -83,7 +83,7 @@ def export_document(clustering: Clustering, sql: Sql | None, notes: list[str]) -
 
 def _cluster_document(cluster: Cluster) -> dict[str, Any]:
     conditions = [_attributes(condition, "column", "operator", "value") for condition in cluster.rule.conditions]
-    document = asdict(cluster)
+    document = asdict(cluster) | _attributes(cluster, "reproduces")
     return document | {"rule": document["rule"] | {"text": str(cluster.rule), "conditions": conditions}}
 
 
@@ -91,6 +91,7 @@ def result_document(result: Result) -> dict[str, Any]:
     clusterings = [
         {"number": number}
         | asdict(one.explanation)
+        | _attributes(one.explanation, "reproduces")
         | _attributes(one, "n_clusters", "sizes", "description", "family", "parameters", "scaling", "columns", "scores")
         | {
             "separation": list(map(asdict, one.explanation.columns)),

@@ -83,15 +83,25 @@ class CountChoice:
 
     @property
     def verdict(self) -> str:
-        if self.n_clusters == 1:
-            return "No evidence of clusters: the rows look like one population."
-        rivals = {k: weight for k, weight in self.support.items() if k != self.n_clusters}
+        k, free = self.n_clusters, self._unforced or self.n_clusters
+        if free == 1:
+            forced = f" The range leaves out 1, and within it {k} segments fit best." if k > 1 else ""
+            return f"No evidence of clusters: the rows look like one population.{forced}"
+        if k != free:
+            return f"Within the range given, {k} fits best. Our estimate lies outside it, at {free} clusters."
+        rivals = {count: weight for count, weight in self.support.items() if count != k}
         second = max(rivals, key=rivals.__getitem__, default=None)
-        how = "by our estimate" if self.is_estimate else f"by the majority of indices on {self.method}"
-        sentence = f"The table has {self.n_clusters} clusters, {how} ({self.support[self.n_clusters]:.0%} support)"
-        if second is not None and rivals[second] >= 0.25 * self.support[self.n_clusters]:
+        # Most indices cannot answer 1, so a vote does not show that there are clusters.
+        answer = (
+            f"The table has {k} clusters, by our estimate"
+            if self.is_estimate
+            else f"The indices on {self.method} favour {k} clusters"
+        )
+        sentence = f"{answer} ({self.support[k]:.0%} support)"
+        if second is not None and rivals[second] >= 0.25 * self.support[k]:
             sentence += f"; the runner-up is {second} ({rivals[second]:.0%})"
-        return sentence + ("; that is the edge of the range, so try a wider one." if self.at_edge else ".")
+        advice = "but a wider one gives the same" if self.is_estimate else "so it is no finding: try a wider one"
+        return sentence + (f"; that is the edge of the range, {advice}." if self.at_edge else ".")
 
     def html(self, *, include_rows: bool = True) -> str:
         """The report as text."""

@@ -17,10 +17,11 @@ from skyclust.explanation.names import cluster_names, plain_names
 from skyclust.explanation.outcome import Outcome
 from skyclust.explanation.profiles import example_rows, leading_columns, separation
 from skyclust.explanation.records import Cluster, ColumnRole, Explanation
-from skyclust.explanation.stability import stability, stability_word, without_valley
+from skyclust.explanation.stability import lie_apart, stability_word
 from skyclust.explanation.wording import FIRST, distinct_title, relate
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import adjusted_mutual_information
+from skyclust.ranking.reproduction import reproduction
 from skyclust.search.pool import Recipe
 
 # A profile with more columns is not read.
@@ -30,6 +31,8 @@ _RULE_COLUMNS, _ROWS = 8, 2200
 # The AMI from which a column that took no part is worth a remark.
 _MATCH = 0.5
 Rules = Sequence[Sequence[rules.Conditions]]
+# Among many clusters, one pair that touches does not speak for all.
+_MOSTLY = 0.75
 
 
 @dataclass(frozen=True)
@@ -90,8 +93,8 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
 
     outside = [column for column in shown if column >= n_used]
     matches = {variables[c].name: _agreement(described.values[:, c], subject.labels[described.rows]) for c in outside}
-    jaccards = stability(subject.space, searched_labels, subject.recipe, setting.seed)
-    is_cut = without_valley(subject.space, searched_labels) | (not setting.has_structure)
+    jaccards = reproduction(subject.space, searched_labels, subject.recipe, setting.seed)
+    apart = lie_apart(subject.space, searched_labels) & setting.has_structure
     sizes = np.bincount(subject.labels[subject.labels >= 0])
     clusters = tuple(
         Cluster(
@@ -103,7 +106,8 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
             typical_rows=tuple(searched[typical].tolist()),
             borderline_rows=tuple(searched[borderline].tolist()),
             stability=float(jaccards[number]),
-            stability_word=stability_word(jaccards[number], is_cut[number]),
+            stability_word=stability_word(jaccards[number], setting.has_structure),
+            apart=bool(apart[number]),
             outcome=setting.outcome.estimate(subject.labels == number) if setting.outcome else None,
         )
         for number, (typical, borderline) in enumerate(example_rows(subject.space, searched_labels))
@@ -118,7 +122,8 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
         clusters=clusters,
         n_noise=len(subject.labels) - int(sizes.sum()),
         stability=float(jaccards.mean()),
-        stability_word=stability_word(jaccards.mean(), bool(is_cut.mean() > 0.5)),
+        stability_word=stability_word(jaccards.mean(), setting.has_structure),
+        apart=bool(apart.mean() > _MOSTLY),
     )
 
 

@@ -25,8 +25,22 @@ class Rule:
         return text if min(self.coverage, self.precision) >= _SOUND else f"only roughly: {text}"
 
 
+class _Standing:
+    apart: bool
+    stability: float
+
+    @property
+    def reproduces(self) -> bool:
+        """Hennig (2007) calls a cluster valid from a Jaccard similarity of 0.75."""
+        return self.stability >= 0.75
+
+    @property
+    def standing(self) -> str:
+        return f"{'apart' if self.apart else 'touching'}, {'reproduces' if self.reproduces else 'does not reproduce'}"
+
+
 @dataclass(frozen=True)
-class Cluster:
+class Cluster(_Standing):
     number: int
     name: str
     size: int
@@ -38,6 +52,8 @@ class Cluster:
     stability: float
     """The mean Jaccard similarity to the nearest cluster of a refit on a resample."""
     stability_word: str
+    apart: bool
+    """Whether a gap or a deep dip in density parts it from every other cluster."""
     typical_names: tuple[str, ...] = field(default=(), kw_only=True)
     """What the table calls the typical rows, if it names its rows and is at hand."""
     outcome: Estimate | None = field(default=None, kw_only=True)
@@ -62,7 +78,7 @@ class Relation:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(_Standing):
     title: str
     relation: Relation
     """To the first clustering of the result."""
@@ -74,3 +90,5 @@ class Explanation:
     n_noise: int
     stability: float
     stability_word: str
+    apart: bool
+    """Whether more than three quarters of the clusters are apart."""

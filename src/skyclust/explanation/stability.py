@@ -1,107 +1,46 @@
-"""Whether clusters come back on other rows (Hennig, 2007), and whether a dip in density parts them."""
-
-from collections.abc import Iterator
+"""Two separate facts about clusters: whether they lie apart or touch, and whether they reproduce."""
 
 import numpy as np
 
-from skyclust.base.arrays import Bools, Floats, Ints, ratio
-from skyclust.base.hashing import generator
-from skyclust.base.labels import cluster_means, largest_only, renumber
-from skyclust.base.threads import once
+from skyclust.base.arrays import Bools, Floats, Ints
+from skyclust.base.labels import largest_only
 from skyclust.geometry.space import Space
+from skyclust.geometry.valleys import dividing_line
 from skyclust.indices.agreement import contingency
-from skyclust.search.families import FAMILIES, Plan
-from skyclust.search.pool import Recipe
 
-# Their mean is right to about 0.05, a quarter of the step between two words.
-_RESAMPLES = 8
-# Beyond these, refits would take longer than the search did.
-_MOST_ROWS, _MANY_CLUSTERS = 3000, 100
-_STAND_INS = ("kmeans", "single", "genie", "merged_leiden", "mixture")
-# Well into "stable", so no other method need be tried.
-_GOOD_ENOUGH = 0.93
-_DEPEND_ON_ROWS = ("min_cluster_size", "eps", "repaired", "n_clusters")
+# The share of a cluster's links to neighbours that may lead into another cluster by chance.
+_STRAY_LINKS = 0.02
+# Rows at a border lie this much thinner than at the centres if two Gaussians are about four deviations apart.
+_DEEP = 0.4
+# The table of links grows with the square of this.
+_MOST_COMPARED = 500
 
 
-@once
-def _resample(space: Space, size: int, seed: int, number: int) -> tuple[Ints, Space]:
-    rows = generator(seed, f"resample {number}").permutation(space.n_rows)[:size]
-    return rows, Space(space.points[rows])
-
-
-def _jaccard(labels: Ints, refit: Ints, k: int) -> Floats:
-    """For each cluster, its best match in the refit; NaN if the resample has under two of its rows."""
-    table = contingency(labels, refit)
-    sizes = table.sum(axis=1, keepdims=True)
-    best = ratio(table, sizes + table.sum(axis=0) - table)[:-1, :-1].max(axis=1, initial=0.0)
-    return np.append(np.where(sizes[:-1, 0] > 1, best, np.nan), np.full(k - len(best), np.nan))
-
-
-def _refits(space: Space, recipe: Recipe, k: int, seed: int) -> Iterator[Ints]:
-    """The family's runs with the recipe's settings. Those that depend on the number of rows are left free."""
-    fixed = {name: value for name, value in recipe.parameters.items() if name not in _DEPEND_ON_ROWS}
-    for parameters, labels in FAMILIES[recipe.family](space, Plan((k,), 0, seed)):
-        if all(parameters.get(name, value) == value for name, value in fixed.items()):
-            yield renumber(labels[None])[0]
-
-
-def _matches(space: Space, labels: Ints, recipe: Recipe, seed: int, number: int) -> Floats:
-    k = int(labels.max()) + 1
-    size = min(max(40 * k, 1500 if space.n_columns <= 3 else 400), max(2 * space.n_rows // 3, 2 * k), _MOST_ROWS)
-    rows, resample = _resample(space, size, seed, number)
-    if resample.n_distinct() < 2:
-        return np.full(k, np.nan)
-    runs = [_jaccard(labels[rows], refit, k) for refit in _refits(resample, recipe, k, seed + number)]
-    return max(runs, key=np.nansum, default=np.zeros(k))
-
-
-def stability(space: Space, labels: Ints, recipe: Recipe, seed: int) -> Floats:
-    """Each cluster's mean Jaccard similarity, under the method that does best on one trial resample.
-
-    That is the clustering's own, unless it cannot be rerun or its settings do not carry over to fewer rows.
-    """
-    methods = [recipe] * (recipe.family in FAMILIES) + [Recipe(family, recipe.space) for family in _STAND_INS]
-    trials = []
-    for method in methods if labels.max() < _MANY_CLUSTERS else [Recipe("single", recipe.space)]:
-        trials.append((np.nan_to_num(_matches(space, labels, method, seed, _RESAMPLES), nan=1.0).mean(), method))
-        if trials[-1][0] >= _GOOD_ENOUGH:
-            break
-    recipe = max(trials, key=lambda trial: trial[0])[1]
-    matches = np.array([_matches(space, labels, recipe, seed, number) for number in range(_RESAMPLES)])
-    return ratio(np.nansum(matches, axis=0), np.count_nonzero(~np.isnan(matches), axis=0))
-
-
-def stability_word(jaccard: float, is_mere_cut: bool) -> str:
+def stability_word(jaccard: float, has_structure: bool) -> str:
     """A cut through one population can come back every time, and is no less arbitrary for it."""
-    if is_mere_cut:
+    if not has_structure:
         return "arbitrary"
     return "stable" if jaccard >= 0.85 else "uncertain" if jaccard >= 0.65 else "unstable"
 
 
-# The share of a cluster's neighbour links that must cross for it to touch another.
-_TOUCHING = 0.02
+def _has_valley(first: Floats, second: Floats) -> bool:
+    """Whether a plane parts two clusters where rows lie far thinner than at the centre of either."""
+    along, is_second = (
+        np.vstack([first, second]) @ dividing_line(first, second),
+        np.arange(len(first) + len(second)) >= len(first),
+    )
+    low, high, border = along[~is_second].mean(), along[is_second].mean(), np.quantile(along, 1 - is_second.mean())
+    counts = [np.count_nonzero(np.abs(along - place) <= (high - low) / 8) for place in (border, low, high)]
+    return bool(((along > border) == is_second).mean() >= 0.9 and counts[0] <= _DEEP * min(counts[1:]))
 
 
-def _is_cut_through(points: Floats, is_own: Bools) -> bool:
-    """Whether a plane parts two clusters where rows lie as thick as at the centre of the thinner one."""
-    centres = cluster_means(points, is_own, 2)
-    residuals = points - centres[is_own.astype(int)]
-    scatter = residuals.T @ residuals + 1e-3 * points.var(axis=0).sum() * len(points) * np.eye(points.shape[1])
-    along = points @ np.linalg.lstsq(scatter, centres[1] - centres[0])[0]
-    low, high, border = along[~is_own].mean(), along[is_own].mean(), np.quantile(along, 1 - is_own.mean())
-    counts = [np.count_nonzero(np.abs(along - place) <= (high - low) / 6) for place in (border, low, high)]
-    return bool(((along > border) == is_own).mean() >= 0.85 and counts[0] >= 0.9 * min(counts[1:]))
-
-
-def without_valley(space: Space, labels: Ints) -> Bools:
-    """For each cluster, whether it runs into its closest neighbour with no dip in density between them."""
-    rows, points, found = space.neighbours(10).rows, space.components(10), np.zeros(labels.max() + 1, dtype=bool)
-    labels = largest_only(labels, _MANY_CLUSTERS)
+def lie_apart(space: Space, labels: Ints) -> Bools:
+    """For each cluster, whether a gap or a deep dip in density parts it from every other."""
+    rows, points, apart = space.neighbours(10).rows, space.components(10), np.ones(labels.max() + 1, dtype=bool)
+    labels = largest_only(labels, _MOST_COMPARED)
     links = contingency(np.repeat(labels, rows.shape[1]), labels[rows].ravel())[:-1, :-1]
     links = np.pad(links, ((0, 0), (0, len(links) - links.shape[1])))
-    across = (links + links.T) * (1 - np.eye(len(links)))
-    for cluster, other in enumerate(across.argmax(axis=1)):
-        if across[cluster, other] > _TOUCHING * links[cluster].sum():
-            both = np.isin(labels, [cluster, other])
-            found[cluster] = _is_cut_through(points[both], labels[both] == cluster)
-    return found
+    totals = links.sum(axis=1)
+    for pair in np.argwhere(np.triu(links + links.T > _STRAY_LINKS * np.minimum(totals, totals[:, None]), 1)):
+        apart[pair] &= _has_valley(points[labels == pair[0]], points[labels == pair[1]])
+    return apart

@@ -21,8 +21,10 @@ from skyclust.indices.registry import Index
 from skyclust.io.table import Source
 from skyclust.model.cluster_model import ClusterModel, label_input
 from skyclust.model.rules import Rule
-from skyclust.ranking.ranker import SHIPPED, Ranker, has_structure
-from skyclust.ranking.shortlist import LAST_RESORT, preference, shortlist, standing
+from skyclust.ranking.evidence import evidence_of_structure
+from skyclust.ranking.ranker import SHIPPED, Ranker
+from skyclust.ranking.segments import with_segments
+from skyclust.ranking.shortlist import LAST_RESORT, best_segments, preference, shortlist, standing
 from skyclust.search.default import extended, jobs_of_every_family
 from skyclust.search.options import Constraints, SearchOptions
 from skyclust.search.pool import Job, Pool, Recipe
@@ -35,6 +37,8 @@ _SHARE_FOR_JOBS = 0.45
 _MOST_LATER_CANDIDATES = 400
 # Measured on two cores.
 _SECONDS_TO_LABEL_A_CELL = 5e-8
+# A sample with fewer rows for each cluster misses some clusters and joins others. Time grows with the square of rows.
+_ROWS_PER_CLUSTER, _MOST_ROWS = 40, 12_000
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,8 @@ class Exploration:
     """The Python calls that led here."""
     ranker: Ranker = SHIPPED
     n_jobs: int | None = None
+    chance_of_structure: float | None = None
+    """What `has_structure` rests on. A saved result does not keep it."""
     outcome: Outcome | None = None
 
     def __deepcopy__(self, memo: object) -> "Exploration":
@@ -115,8 +121,12 @@ class Exploration:
         return replace(self, table=table, described=_Description(table))
 
     def extended(self, jobs: Sequence[Job], constraints: Constraints, deadline: float | None = None) -> "Exploration":
-        sample = self.table.at_hand().sample
-        return replace(self, pool=self.ranker.judged(extended(self.pool, sample, jobs, constraints, deadline), sample))
+        pool = extended(self.pool, self.table.at_hand().sample, jobs, constraints, deadline)
+        return replace(self, pool=self.judged(pool, constraints))
+
+    def judged(self, pool: Pool, constraints: Constraints) -> Pool:
+        pool = self.ranker.judged(pool, getattr(self.table, "sample", None))
+        return pool if self.has_structure else with_segments(pool, constraints, self.options.seed)
 
     def label(self, labelings: Sequence[tuple[str, Ints]]) -> list[tuple[ClusterModel, Ints]]:
         """A model, and labels for the whole input, from the name of a space and labels of the searched rows."""
@@ -135,7 +145,7 @@ class Exploration:
         if choice.space is not None:
             check_choice("space", choice.space, pool.spaces)
         if pool.judgement is None and choice.select == "coverage" and len(pool):
-            pool = self.ranker.judged(pool, getattr(self.table, "sample", None))
+            pool = self.judged(pool, self.constraints)
         shown: dict[str, Index] = {index.name: index for index in (*DEFAULT_INDICES, *(choice.indices or ()))}
         by_indices = choice.uses_indices(pool, strategy)
         scored_in = choice.space or (pool.main.name if by_indices else None)
@@ -148,7 +158,9 @@ class Exploration:
                 # A user's function sees labels in the order of the input, as `candidates` shows them.
                 return choice.apply(quality, pool.labels[allowed][:, self.table.positions[self.table.positions >= 0]])
             merit, first = standing(pool.judged()) + bonus, np.searchsorted(allowed, liked) if liked else None
-            return shortlist(pool.labels[allowed], merit[allowed], choice.most or 1, first)
+            return (shortlist if self.has_structure else best_segments)(
+                pool.labels[allowed], merit[allowed], choice.most or 1, first
+            )
 
         allowed = np.flatnonzero(self.constraints.allows(pool.labels)) if len(pool) else np.arange(0)
         allowed = np.union1d(allowed, liked).astype(int)
@@ -202,6 +214,17 @@ def _deepened(exploration: Exploration, deadline: float, judging_time: float) ->
     return exploration
 
 
+def _notes_on_additions(pool: Pool, options: SearchOptions) -> list[str]:
+    added = {name if isinstance(name, str) else type(name).__name__ for name in options.algorithms}
+    failed = {failure.family: failure.error for failure in pool.failures if failure.family in added}
+    found = {recipe.family for makers in pool.makers for recipe in makers}
+    return [f"The added algorithm {name} failed: {error}" for name, error in failed.items()] + [
+        f"The labeling {name!r} was dropped: it has fewer than two clusters of two searched rows."
+        for name in options.labelings
+        if name not in found
+    ]
+
+
 def search_table(
     source: Source,
     options: SearchOptions,
@@ -212,21 +235,24 @@ def search_table(
 ) -> Exploration:
     """A pool with nothing chosen yet. A time budget runs from `started`, on the clock of `time.perf_counter`."""
     started, table, deadline, for_jobs = started or time.perf_counter(), prepare_for(source, options), None, None
+    is_default, chance = options.strategy == "auto", 0.0
+    if is_default or needs_verdict:
+        plain = SearchOptions(usage=options.usage, seed=options.seed, metric=options.metric)
+        evidence = evidence_of_structure((table if is_default else prepare_for(source, plain)).sample, options)
+        chance = ranker.chance_of_structure(evidence)
+        wanted = min(_ROWS_PER_CLUSTER * int(evidence["n_pieces"]), _MOST_ROWS)
+        if is_default and options.time_budget is None and table.share_searched < 1 and wanted > len(table.rows):
+            table = prepare_for(source, options, wanted)
     if options.time_budget is not None:
         labelling = 0.05 + len(table.positions) * (table.values.shape[1] + 10) * _SECONDS_TO_LABEL_A_CELL
         deadline, now = started + options.time_budget - labelling * (table.share_searched < 1), time.perf_counter()
         for_jobs = now + _SHARE_FOR_JOBS * (deadline - now)
-    pool, verdict, judging_starts = search(table, options, on_progress, for_jobs), False, time.perf_counter()
-    if options.strategy == "auto" and len(pool):
-        pool = ranker.judged(pool, table.sample)
-        verdict = has_structure(pool.judged())
+    pool, judging_starts = search(table, options, on_progress, for_jobs), time.perf_counter()
+    table = replace(table, notes=(*table.notes, *_notes_on_additions(pool, options)))
+    exploration = Exploration(
+        options, table, pool, chance > 0.5, _Description(table), ranker=ranker, chance_of_structure=chance
+    )
+    if is_default and len(pool):
+        exploration = replace(exploration, pool=exploration.judged(pool, exploration.constraints))
         on_progress(0.3)
-    elif options.strategy != "auto" and needs_verdict:
-        # The evidence is calibrated on the default pool, at its usual depth.
-        plain = SearchOptions(usage=options.usage, seed=options.seed, metric=options.metric)
-        verdict = search_table(source, plain, ranker).has_structure
-    added = {name if isinstance(name, str) else type(name).__name__ for name in options.algorithms}
-    failed = {failure.family: failure.error for failure in pool.failures if failure.family in added}
-    table = replace(table, notes=(*table.notes, *(f"The added algorithm {n} failed: {e}" for n, e in failed.items())))
-    exploration = Exploration(options, table, pool, verdict, _Description(table), ranker=ranker)
     return _deepened(exploration, deadline, time.perf_counter() - judging_starts) if deadline and pool else exploration

@@ -15,6 +15,8 @@ from skyclust.geometry.distances import as_columns, squared_to_point
 _TREE_MAX_COLUMNS = 4
 _TREE_MIN_POINTS = 1500
 _SCAN_STRIDE = 32
+# On real tables, fewer rounds or neighbours did worse, and more no better. The floor is a share of the mean variance.
+_WHITENING_ROWS, _WHITENING_ROUNDS, _WHITENING_NEIGHBOURS, _WHITENING_FLOOR = 1000, 3, 7, 0.01
 
 
 class Neighbours(NamedTuple):
@@ -161,3 +163,16 @@ def smoothest_modes(graph: Graph, count: int) -> Spectrum:
         vectors = basis @ (whitener @ rotation[:, ::-1])
         block, edge = vectors.astype(np.float32), float(np.clip(values[0], -0.5, 1 - 1e-5))
     return Spectrum(np.maximum(1 - values[::-1][:count], 0.0), vectors[:, :count].copy())
+
+
+def local_whitener(points: Floats) -> Floats:
+    """A linear map that shrinks the directions in which neighbours differ, since those run within clusters."""
+    points, basis = points[:_WHITENING_ROWS], np.eye(points.shape[1])
+    for _ in range(_WHITENING_ROUNDS):
+        moved = points @ basis
+        rows = nearest(moved, moved, _WHITENING_NEIGHBOURS + 1).rows
+        steps = (points[rows] - points[:, None]).reshape(-1, points.shape[1])
+        if steps.any():
+            variances, axes = np.linalg.eigh(steps.T @ steps)
+            basis = axes / np.sqrt(np.maximum(variances, 0) / variances.mean() + _WHITENING_FLOOR)
+    return basis

@@ -39,7 +39,8 @@ def _cluster_1(old: Document) -> Document:
         for name, s in old["profile"].items()
     ]
     conditions = [[one["field"]["name"], one["operator"], one["codes"]] for one in old["rule"]["conditions"]]
-    return old | old["rule"] | {"profile": profile, "conditions": conditions, "outcome": None}
+    apart = old["stability_word"] != "arbitrary"
+    return old | old["rule"] | {"profile": profile, "conditions": conditions, "outcome": None, "apart": apart}
 
 
 def _explanation_1(old: Document) -> Document:
@@ -48,6 +49,7 @@ def _explanation_1(old: Document) -> Document:
         "columns": [[one["name"], one["separation"], one["is_used"], one["overall"]] for one in old["columns"]],
         "matches": list(old["matches"].items()),
         "clusters": list(map(_cluster_1, old["clusters"])),
+        "apart": old["stability_word"] != "arbitrary",
     }
 
 
@@ -82,6 +84,7 @@ def _from_1(old: Document) -> Document:
             "spaces": list(spaces.values()),
             "recipes": pool["makers"],
             "failures": [[one["family"], one["space"], one["error"]] for one in pool["failures"]],
+            "judgement": (said := pool["judgement"]) and said | {"merit": said["merit"] + 0.3 * said["exactness"]},
             "ranker_version": pool["judgement"] and "b595ad795ee5",
         },
         "clusterings": clusterings,

@@ -167,8 +167,7 @@ def _save_pool(pool: Pool) -> Document:
         "discrete_share": pool.discrete_share,
         "failures": [[failure.family, failure.space, failure.error] for failure in pool.failures],
         "n_evaluated": pool.n_evaluated,
-        "judgement": said
-        and {"merit": said.merit, "exactness": said.exactness, "presence": said.presence, "telling": said.telling},
+        "judgement": said and {"merit": said.merit, "telling": said.telling},
         "ranker_version": pool.ranker_version,
         "relevance": pool.relevance,
     }
@@ -184,7 +183,7 @@ def _pool(saved: Document, spaces: Spaces) -> Pool:
         saved["discrete_share"],
         [Failure(*failure) for failure in saved["failures"]],
         saved["n_evaluated"],
-        said and Judgement(said["merit"], said["exactness"], said["presence"], said["telling"]),
+        said and Judgement(said["merit"], said["telling"]),
         saved["ranker_version"],
         saved["relevance"],
     )
@@ -236,6 +235,7 @@ def _save_cluster(cluster: records.Cluster) -> Document:
         "outcome": cluster.outcome and astuple(cluster.outcome),
         "stability": cluster.stability,
         "stability_word": cluster.stability_word,
+        "apart": cluster.apart,
     }
 
 
@@ -247,7 +247,7 @@ def _cluster(number: int, saved: Document, variables: dict[str, Variable]) -> re
     tests = tuple(Condition(variables[name], operator, tuple(codes)) for name, operator, codes in saved["conditions"])
     rule = records.Rule(tests, saved["coverage"], saved["precision"])
     rows = tuple(saved["typical_rows"]), tuple(saved["borderline_rows"])
-    stability = saved["stability"], saved["stability_word"]
+    stability = saved["stability"], saved["stability_word"], saved["apart"]
     outcome = saved["outcome"] and Estimate(saved["outcome"][0], tuple(saved["outcome"][1]), *saved["outcome"][2:])
     return records.Cluster(number, saved["name"], saved["size"], profile, rule, *rows, *stability, outcome=outcome)
 
@@ -262,13 +262,14 @@ def _save_explanation(explanation: records.Explanation) -> Document:
         "n_noise": explanation.n_noise,
         "stability": explanation.stability,
         "stability_word": explanation.stability_word,
+        "apart": explanation.apart,
     }
 
 
 def _explanation(saved: Document, variables: dict[str, Variable]) -> records.Explanation:
     relation, columns = records.Relation(*saved["relation"]), tuple(records.ColumnRole(*c) for c in saved["columns"])
     clusters = tuple(_cluster(number, cluster, variables) for number, cluster in enumerate(saved["clusters"]))
-    figures = saved["n_noise"], saved["stability"], saved["stability_word"]
+    figures = saved["n_noise"], saved["stability"], saved["stability_word"], saved["apart"]
     return records.Explanation(saved["title"], relation, columns, dict(saved["matches"]), clusters, *figures)
 
 

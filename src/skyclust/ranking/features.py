@@ -5,21 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from skyclust.algorithms.modes import density_peaks
-from skyclust.base.arrays import Floats, Ints, as_floats, as_ints, blocks, ratio
+from skyclust.algorithms.pieces import Pieces, separate_pieces
+from skyclust.base.arrays import Floats, Ints, as_floats, as_ints, blocks, ratio, spread_over
 from skyclust.base.kernels import kernel, summing_kernel
-from skyclust.base.labels import cluster_sizes, fill_means
+from skyclust.base.labels import cluster_sizes, fill_means, members_by_cluster
 from skyclust.base.threads import once, parallel_map
+from skyclust.geometry.distances import as_columns, squared_to_point
 from skyclust.geometry.neighbours import closeness
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import entropies, mutual_information, normalised_mutual_information
-from skyclust.indices.registry import INDICES
-from skyclust.indices.scoring import score_labelings
 from skyclust.search.pool import Pool, Recipe
 from skyclust.search.spaces import SpaceKind
 
 # As in the search, so that its graph and eigenvectors serve again.
 _NEIGHBOURS, _SPECTRUM = 10, 42
-# More than any candidate has clusters.
+# More than all but a few candidates have clusters.
 _MOST_PEAKS = 100
 
 _CUT_TRAITS = (
@@ -146,8 +146,8 @@ def graph_traits(space: Space, labels: Ints) -> dict[str, Floats]:
 
 
 # Every candidate pays for these, and the models were fitted to them.
-_DIMENSIONS = 6
-_SHAPE_ROWS, _SILHOUETTE_ROWS = 1200, 384
+_DIMENSIONS, _SILHOUETTE_DIMENSIONS = 6, 16
+_SHAPE_ROWS, _SILHOUETTE_ROWS = 1200, 600
 _SHAPE_TRAITS = (
     *("own_volume", "pooled_volume", "volume_spread", "within", "least_separation", "mean_separation"),
     *("worst_border", "mean_border", "least_kurtosis", "mean_kurtosis", "mean_skew", "elongation"),
@@ -293,6 +293,44 @@ def explained_variance(points: Floats, labels: Ints) -> Floats:
     return out / ((centred**2).sum(axis=0) + 1e-300)
 
 
+@summing_kernel
+def _fill_silhouettes(points: Floats, columns: Floats, labels: Ints, counts: Ints, out: Floats) -> None:
+    n, most = labels.shape[1], counts.max()
+    means, sizes = np.zeros((most, points.shape[1])), np.zeros(most)
+    squared, own, rival = np.empty(n), np.zeros(n), np.empty(n)
+    for labeling in range(labels.shape[0]):
+        found, total = labels[labeling], 0.0
+        fill_means(points, found, means[: counts[labeling]], sizes[: counts[labeling]])
+        for i in range(n):
+            rival[i] = 1e30
+        for cluster in range(counts[labeling]):
+            if sizes[cluster] > 0:
+                squared_to_point(columns, n, means[cluster], squared)
+                spread = 0.0
+                for i in range(n):
+                    spread += squared[i] if found[i] == cluster else 0.0
+                spread /= sizes[cluster]
+                for i in range(n):
+                    own[i] = squared[i] + spread if found[i] == cluster else own[i]
+                    rival[i] = rival[i] if found[i] == cluster else min(rival[i], squared[i] + spread)
+        for i in range(n):
+            near, far = np.sqrt(own[i]), np.sqrt(rival[i])
+            out[labeling] += (far - near) / (max(near, far) + 1e-30) if found[i] >= 0 else 0.0
+            total += found[i] >= 0
+        out[labeling] /= max(total, 1.0)
+
+
+def _silhouettes(space: Space, labels: Ints) -> Floats:
+    """On root mean square distances, which follow from each cluster's centre and spread with no pairs of rows."""
+    points, labels = (
+        as_floats(space.components(_SILHOUETTE_DIMENSIONS)[:_SILHOUETTE_ROWS]),
+        labels[:, :_SILHOUETTE_ROWS],
+    )
+    out = np.zeros(len(labels))
+    _fill_silhouettes(points, as_columns(points), as_ints(labels), as_ints(labels.max(axis=1) + 1), out)
+    return out
+
+
 def shape_traits(space: Space, labels: Ints, entropy: Floats) -> dict[str, Floats]:
     counts, head = as_ints(labels.max(axis=1) + 1), as_ints(labels[:, :_SHAPE_ROWS])
     components = space.components(_DIMENSIONS)[:_SHAPE_ROWS]
@@ -309,23 +347,24 @@ def shape_traits(space: Space, labels: Ints, entropy: Floats) -> dict[str, Float
     traits["tied_gain"] = (whole - pooled) / 2 - entropy - counts * (d + 1) * np.log(n) / (4 * n)
     traits["gain_per_bit"] = (whole - own) / (2 * entropy)
     traits["variance_ratio"] = (1 / traits["within"] - 1) / (counts - 1)
-    few = space.head(_SILHOUETTE_ROWS)
-    scores = score_labelings(few, labels[:, : few.n_rows], [INDICES["silhouette"]], noise="drop")
-    return traits | {"silhouette": np.nan_to_num(scores["silhouette"], nan=-1.0)}
+    return traits | {"silhouette": _silhouettes(space, labels)}
 
 
 Traits = dict[str, Floats]
 
 _FAMILIES = (
     *("kmeans", "spectral", "mixture", "modes", "ward", "merged_leiden", "hdbscan", "genie", "single"),
-    *("leiden", "dbscan", "density_levels"),
+    *("leiden", "dbscan", "density_levels", "pieces", "many", "smoothed", "latent_classes"),
 )
-_SPACES = [kind for kind in SpaceKind if kind not in (SpaceKind.NUMERIC, SpaceKind.PIPELINE)]
-_COMPARED_WITHIN_K = ("cut", "mean_conductance", "gaussian_gain", "tied_gain", "within", "silhouette")
+_SPACES = [kind for kind in SpaceKind if kind not in (SpaceKind.PIPELINE, SpaceKind.RANGE_SCALED, SpaceKind.WHITENED)]
+_SIDES = ("own", "main", "local")
+_COMPARED_WITHIN_K = ("cut", "mean_conductance", "gaussian_gain", "tied_gain", "silhouette")
 # Agreement is measured for every candidate, so it sees few rows and few others. The models were fitted to these.
-_AGREEMENT_ROWS, _REFERENCES, _PEERS = 300, 40, 24
+_AGREEMENT_ROWS, _REFERENCES, _PEERS = 400, 32, 24
 # Small enough to keep all threads busy to the end.
 _CANDIDATES_PER_TASK = 200
+# Enough to see a tenth of a piece cut off.
+_ROWS_PER_PIECE = 40
 
 
 def _size_traits(labels: Ints) -> Traits:
@@ -367,36 +406,60 @@ def _geometry(space: Space) -> dict[str, float]:
 
 def _own_space(pool: Pool, makers: Sequence[Recipe]) -> str:
     """Unrelated categories would break up the clusters of a candidate that was also found without them."""
-    return next((recipe for recipe in makers if pool.kind_of(recipe) == SpaceKind.CONTINUOUS), makers[0]).space
+    major = [recipe for recipe in makers if not pool.kind_of(recipe).is_minor]
+    major.sort(key=lambda recipe: pool.kind_of(recipe) != SpaceKind.CONTINUOUS)
+    return major[0].space if major else pool.main.name
 
 
 def _traits_in_spaces(pool: Pool) -> Traits:
-    """Each candidate as seen from its own space, and from the main one."""
-    own_spaces = np.array([_own_space(pool, makers) for makers in pool.makers])
-    tasks = [("own", name, np.flatnonzero(own_spaces == name)) for name in pool.spaces]
-    tasks.append(("main", pool.main.name, np.setdiff1d(np.arange(len(pool)), tasks[0][2])))
-    tasks = [(side, name, all_[b]) for side, name, all_ in tasks for b in blocks(len(all_), _CANDIDATES_PER_TASK)]
+    """Each candidate as seen from its own space, from the main one, and from the locally whitened or unscaled one."""
+    local = [*pool.of_kind(SpaceKind.LOCAL), *pool.of_kind(SpaceKind.UNSCALED), pool.measures][0]
+    own = np.array([_own_space(pool, makers) for makers in pool.makers])
+    seen_from = dict(
+        zip(_SIDES, (own, np.full(len(pool), pool.main.name), np.full(len(pool), local.name)), strict=True)
+    )
+    tasks = []
+    for name in pool.spaces:
+        needed = np.flatnonzero(np.any([names == name for names in seen_from.values()], axis=0))
+        tasks += [(name, needed[block]) for block in blocks(len(needed), _CANDIDATES_PER_TASK)]
 
-    def measure(task: tuple[str, str, Ints]) -> dict[str, Floats | float]:
-        space = pool.spaces[task[1]].geometry
-        return {**_space_traits(space, pool.labels[task[2]]), **_geometry(space)}
+    def measure(task: tuple[str, Ints]) -> Traits:
+        space, labels = pool.spaces[task[0]].geometry, pool.labels[task[1]]
+        return _space_traits(space, labels) | {name: np.full(len(labels), v) for name, v in _geometry(space).items()}
 
     traits: Traits = {}
-    for (side, name, candidates), measured in zip(tasks, parallel_map(measure, tasks), strict=True):
-        for prefix in ("own", "main") if side == "own" and name == pool.main.name else (side,):
+    for (name, candidates), measured in zip(tasks, parallel_map(measure, tasks), strict=True):
+        for side, names in seen_from.items():
+            is_seen = names[candidates] == name
             for trait, values in measured.items():
-                traits.setdefault(f"{prefix}_{trait}", np.zeros(len(pool)))[candidates] = values
+                traits.setdefault(f"{side}_{trait}", np.zeros(len(pool)))[candidates[is_seen]] = values[is_seen]
     return traits
 
 
-def _spread_over(candidates: Ints, most: int) -> Ints:
-    return candidates[np.unique(np.linspace(0, len(candidates) - 1, most).astype(int))]
+def clean_pieces(pool: Pool) -> Pieces:
+    """The most pieces that gaps set apart, on a standard scale or in the table's own units."""
+    found = [separate_pieces(space.geometry) for space in (pool.measures, *pool.of_kind(SpaceKind.UNSCALED))]
+    return max(found, key=lambda pieces: pieces.labels.max())
+
+
+def _piece_traits(pool: Pool) -> Traits:
+    """How many clean pieces a candidate cuts or joins. A small piece counts as much as a large one."""
+    labels, clearance = clean_pieces(pool)
+    cuts, joins, n_pieces = np.zeros(len(pool)), np.zeros(len(pool)), labels.max() + 1
+    if n_pieces > 1:
+        rows = np.concatenate([np.resize(members, _ROWS_PER_PIECE) for members in members_by_cluster(labels)])
+        pieces, found = labels[None, rows], np.ascontiguousarray(pool.labels[:, rows])
+        shared = mutual_information(pieces, found)[0]
+        cuts, joins = (np.round(n_pieces * (entropies(own) - shared), 3) for own in (found, pieces))
+    surplus = (pool.labels.max(axis=1) + 1 - n_pieces) * (n_pieces > 1)
+    traits = {"pieces_cut": cuts, "pieces_joined": joins, "clusters_over_pieces": surplus.astype(float)}
+    return traits | {"clearance": np.full(len(pool), clearance)}
 
 
 def _agreement_traits(pool: Pool, counts: Floats) -> Traits:
     """Whether other families and spaces arrive at the same clustering."""
     labels = np.ascontiguousarray(pool.labels[:, :_AGREEMENT_ROWS])
-    references = labels[_spread_over(np.arange(len(pool)), _REFERENCES)]
+    references = labels[spread_over(np.arange(len(pool)), _REFERENCES)]
     shared, own = mutual_information(references, labels).T, entropies(labels)[:, None] + 1e-9
     theirs = entropies(references) + 1e-9
     traits = {
@@ -409,7 +472,7 @@ def _agreement_traits(pool: Pool, counts: Floats) -> Traits:
     spaces, votes = np.array([recipe.space for recipe in pool.recipes]), np.array(list(map(len, pool.makers)))
     for count in np.unique(counts):
         group = np.flatnonzero(counts == count)
-        peers = _spread_over(np.repeat(group, votes[group]), _PEERS)
+        peers = spread_over(np.repeat(group, votes[group]), _PEERS)
         similar = normalised_mutual_information(labels[peers], labels[group]).T
         traits["peer_mean"][group] = similar.sum(axis=1) / (len(peers) + 2)
         traits["peer_best"][group] = np.where(group[:, None] != peers, similar, 0.0).max(axis=1)
@@ -437,7 +500,7 @@ def _relative_traits(traits: Traits, names: Sequence[str]) -> Traits:
     """Each trait as a percentile of the pool, and a few against the best with as many clusters."""
     relative = {f"{name}_percentile": _percentiles(traits[name]) for name in names}
     counts = traits["n_clusters"].astype(int)
-    for name in (f"{side}_{trait}" for side in ("own", "main") for trait in _COMPARED_WITHIN_K):
+    for name in (f"{side}_{trait}" for side in _SIDES for trait in _COMPARED_WITHIN_K):
         values = traits[name] * (1 if name.endswith(("gain", "silhouette")) else -1)
         best = np.full(counts.max() + 1, -np.inf)
         np.maximum.at(best, counts, values)
@@ -449,10 +512,10 @@ def _relative_traits(traits: Traits, names: Sequence[str]) -> Traits:
 def candidate_traits(pool: Pool) -> Traits:
     traits = _size_traits(pool.labels)
     measured = _traits_in_spaces(pool) | _agreement_traits(pool, traits["n_clusters"])
-    traits |= measured | _origin_traits(pool)
+    traits |= measured | _origin_traits(pool) | _piece_traits(pool)
     fixed = tuple(_geometry(pool.main.geometry))
     traits |= _relative_traits(traits, [name for name in measured if not name.endswith(fixed)])
     kinds = [space.kind for space in pool.spaces.values()]
-    table = {"n_rows": pool.labels.shape[1], "discrete_share": pool.discrete_share}
+    table = {"n_rows": pool.labels.shape[1], "discrete_share": pool.discrete_share, "is_flat": pool.main.is_flat}
     table |= {"n_column_views": kinds.count(SpaceKind.COLUMNS), "n_direction_views": kinds.count(SpaceKind.DIRECTIONS)}
     return traits | {name: np.full(len(pool), float(value)) for name, value in table.items()}

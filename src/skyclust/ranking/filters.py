@@ -10,7 +10,6 @@ from skyclust.columns.preparation import Sample
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import entropies, mutual_information
 from skyclust.search.pool import Pool
-from skyclust.search.spaces import SpaceKind
 
 # A few rows rule out most pairs of a candidate and a category, and more rows settle the rest.
 _SCREENING_ROWS, _ROWS = 200, 1000
@@ -59,7 +58,8 @@ def _restates_categories(pool: Pool, sample: Sample) -> Bools:
 
 
 def _only_outliers(labels: Ints) -> Bools:
-    return cluster_sizes(labels)[:, 1] < np.clip(0.03 * labels.shape[1], 2, 10)
+    sizes, n = cluster_sizes(labels), labels.shape[1]
+    return (sizes[:, 1] < np.clip(0.03 * n, 2, 8)) & (sizes[:, 0] > 2 * sizes[:, 1])
 
 
 def _discards_a_group(pool: Pool, space: Space) -> Bools:
@@ -74,5 +74,5 @@ def _discards_a_group(pool: Pool, space: Space) -> Bools:
 
 def telling_candidates(pool: Pool, sample: Sample | None) -> Bools:
     is_idle = _only_outliers(pool.labels) | (sample is not None and _restates_categories(pool, sample))
-    space = [*pool.of_kind(SpaceKind.CONTINUOUS), pool.main][0].geometry
+    space = pool.measures.geometry
     return ~(is_idle | _discards_a_group(pool, space))

@@ -1,4 +1,4 @@
-"""The learned ranker: three models of boosted trees as plain arrays, and what they say of a pool."""
+"""The learned ranker: three models of boosted trees as plain arrays, and what they say of a table and of its pool."""
 
 import hashlib
 from dataclasses import dataclass, fields, replace
@@ -8,18 +8,18 @@ import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.kernels import kernel
-from skyclust.base.threads import once, parallel_map
+from skyclust.base.threads import once
 from skyclust.columns.preparation import Sample
-from skyclust.ranking.features import candidate_traits
+from skyclust.ranking.evidence import Evidence
+from skyclust.ranking.features import Traits, candidate_traits
 from skyclust.ranking.filters import telling_candidates
+from skyclust.ranking.shortlist import STRAY_SHARE
 from skyclust.search.pool import Judgement, Pool
 
 MODELS = Path(__file__).with_name("models")
-MODEL_NAMES = ("merit", "exactness", "presence")
-# One lucky candidate is no evidence.
-_WITNESSES = 5
-# Set out of fold, so that generated single populations pass about once in 200 times.
-_ENOUGH_EVIDENCE = 0.34
+MODEL_NAMES = ("merit", "flat_merit", "structure")
+# What it is worth to neither cut nor join the pieces that wide gaps set apart.
+_CLEAN = 0.3
 
 
 @kernel
@@ -78,35 +78,31 @@ class Ranker:
     folder: Path = MODELS
 
     @once
-    def _forests(self) -> list[Forest]:
-        return [_read_forest(self.folder / f"{name}.npz") for name in MODEL_NAMES]
+    def _forests(self) -> dict[str, Forest]:
+        return {name: _read_forest(self.folder / f"{name}.npz") for name in MODEL_NAMES}
 
     @once
     def version(self) -> str:
         """A digest of the models, which cannot be forgotten when they change."""
-        return hashlib.sha256(b"".join(forest.values.tobytes() for forest in self._forests())).hexdigest()[:12]
+        return hashlib.sha256(b"".join(forest.values.tobytes() for forest in self._forests().values())).hexdigest()[:12]
+
+    def merit(self, traits: Traits) -> Floats:
+        """A picture shows its clusters, and many columns only hint at theirs, so each has its own model."""
+        merit = self._forests()["flat_merit" if traits["is_flat"][0] else "merit"].predict(traits)
+        is_clean = (traits["clearance"] > 0) & (traits["pieces_cut"] + traits["pieces_joined"] == 0)
+        return merit + _CLEAN * (is_clean & (traits["noise_share"] < STRAY_SHARE))
 
     def judged(self, pool: Pool, sample: Sample | None) -> Pool:
         """Without the sample, no candidate is known to restate a category."""
-        features = candidate_traits(pool)
-        merit, exactness, presence = parallel_map(lambda forest: forest.predict(features), self._forests())
-        judgement = Judgement(merit, exactness, presence, telling_candidates(pool, sample))
+        judgement = Judgement(self.merit(candidate_traits(pool)), telling_candidates(pool, sample))
         return replace(pool, judgement=judgement, ranker_version=self.version())
+
+    def chance_of_structure(self, evidence: Evidence) -> float:
+        """The chance that a table has clusters."""
+        odds = np.exp(
+            self._forests()["structure"].predict({name: np.array([value]) for name, value in evidence.items()})[0]
+        )
+        return float(odds / (1 + odds))
 
 
 SHIPPED = Ranker()
-
-
-def evidence_of_structure(judgement: Judgement) -> float:
-    presence: Floats = np.where(judgement.telling, judgement.presence, 0.0)
-    return float(np.sort(presence)[-_WITNESSES:].mean())
-
-
-def chance_of_structure(judgement: Judgement) -> float:
-    """A smooth form of the verdict, one half at its threshold."""
-    odds = (max(evidence_of_structure(judgement), 1e-3) / _ENOUGH_EVIDENCE) ** 4
-    return odds / (1 + odds)
-
-
-def has_structure(judgement: Judgement) -> bool:
-    return chance_of_structure(judgement) > 0.5

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints
-from skyclust.indices.agreement import adjusted_rand, normalised_mutual_information
+from skyclust.indices.agreement import adjusted_rand, contingency, normalised_mutual_information
 from skyclust.search.pool import Judgement
 from skyclust.selection import cover
 
@@ -19,6 +19,7 @@ _COST_OF_CLUSTERS = 0.06
 _PRICE = 0.004
 # Agreements at which two clusterings look alike: with as many clusters, with any number, and to the last rows.
 _SAME_GROUPS, _NEAR_COPY, _SAME = 0.75, 0.9, 0.97
+_REDRAWN, _SAME_ROWS, _WORSE_SEGMENTS = 0.6, 0.78, 0.15
 STRAY_SHARE = 0.02
 """Less noise than this is a few rows that an algorithm dropped, and no finding."""
 LAST_RESORT = 3.0
@@ -28,7 +29,23 @@ _PULL, _PUSH = 0.5, 1.5
 
 
 def standing(judgement: Judgement) -> Floats:
-    return judgement.merit + 0.3 * judgement.exactness - LAST_RESORT * ~judgement.telling
+    return judgement.merit - LAST_RESORT * ~judgement.telling
+
+
+def _agreeing_share(first: Ints, second: Ints) -> float:
+    """The share of rows in matching clusters, leaving out those that either calls noise."""
+    table = contingency(first, second)[:-1, :-1]
+    return min(table.max(axis=0).sum(), table.max(axis=1).sum()) / max(table.sum(), 1)
+
+
+def _retells(own: Ints, others: Ints) -> Bools:
+    """Which of the others tell nothing that `own` does not."""
+    agreement = np.maximum(adjusted_rand(own[None], others), adjusted_rand(own[None], others, noise_apart=False))[0]
+    retells = np.maximum(agreement, normalised_mutual_information(own[None], others)[0]) >= _NEAR_COPY
+    # With as many clusters, a lesser agreement is still the same groups with their borders moved.
+    for other in np.flatnonzero(~retells & (others.max(axis=1) == own.max())):
+        retells[other] = agreement[other] >= _REDRAWN or _agreeing_share(own, others[other]) >= _SAME_ROWS
+    return retells
 
 
 def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None) -> Ints:
@@ -49,11 +66,7 @@ def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None)
     is_open = ~((similarity >= _SAME) & (polish > polish[:, None])).any(axis=1)
 
     def near_copies(member: int) -> Bools:
-        own, others = labels[contenders[member]][None], labels[contenders]
-        agreement = np.maximum(adjusted_rand(own, others), adjusted_rand(own, others, noise_apart=False))
-        # With as many clusters, a lesser agreement is still the same groups with their borders moved.
-        is_redrawn = (others.max(axis=1) == own.max()) & (agreement[0] >= _SAME_GROUPS)
-        return is_redrawn | (np.maximum(agreement, normalised_mutual_information(own, others))[0] >= _NEAR_COPY)
+        return _retells(labels[contenders[member]], labels[contenders])
 
     # Squaring gives little credit for a mere resemblance.
     return contenders[cover(belief / belief.sum(), similarity**2, is_open, near_copies, len(given), most, _PRICE)]
@@ -70,3 +83,13 @@ def preference(labels: Ints, liked: Sequence[int], disliked: Sequence[int]) -> F
 
     disliking = likeness(disliked)
     return _PULL * likeness(liked) - _PUSH * disliking**2 - LAST_RESORT * (disliking > _SAME_GROUPS)
+
+
+def best_segments(labels: Ints, merit: Floats, most: int, first: Ints | None = None) -> Ints:
+    """At most `most` candidates by falling merit, after those in `first`, each unlike those before it."""
+    chosen = [] if first is None else first.tolist()
+    leaders = np.argsort(-merit, kind="stable")[:_CONTENDERS]
+    for candidate in leaders[merit[leaders] > merit.max() - _WORSE_SEGMENTS]:
+        if len(chosen) < most and not any(_retells(labels[one], labels[[candidate]])[0] for one in chosen):
+            chosen.append(candidate)
+    return np.array(chosen[:most])

@@ -5,16 +5,31 @@ from functools import partial
 
 from skyclust.base.threads import parallel_map
 from skyclust.columns.preparation import Sample
-from skyclust.search.families import FAMILIES, MOST_CLUSTERS, Plan
+from skyclust.search.families import FAMILIES, MOST_CLUSTERS, Plan, mixed_mixtures
+from skyclust.search.options import MOST_CLUSTERS as LIMIT
 from skyclust.search.options import Constraints, SearchOptions
 from skyclust.search.pool import Job, Pool, PoolBuilder, repaired_pool
-from skyclust.search.spaces import FEW_DIMENSIONS, SearchSpace, SpaceKind, main_space, other_scalings
+from skyclust.search.spaces import (
+    FEW_DIMENSIONS,
+    SearchSpace,
+    SpaceKind,
+    main_space,
+    other_scalings,
+    unskewed,
+    unskewing_powers,
+)
 from skyclust.search.views import views
 
 _CORE = ("kmeans", "spectral", "mixture", "modes")
 _TREES = ("ward", "merged_leiden", "hdbscan", "genie")
 _FOR_SHAPES = ("single", "dbscan", "density_levels")
-_SIDE_SCALINGS = (SpaceKind.RANGE_SCALED, SpaceKind.COSINE, SpaceKind.WHITENED, SpaceKind.PRINCIPAL)
+_FOR_GAPS = ("pieces", "many")
+_BY_KIND = {
+    SpaceKind.LOCAL: (*_CORE, "merged_leiden", "hdbscan", "genie", "smoothed"),
+    SpaceKind.UNSKEWED: ("kmeans", "spectral", "mixture", "smoothed"),
+    SpaceKind.CONTINUOUS: (*_CORE, *_FOR_GAPS),
+    SpaceKind.UNSCALED: ("kmeans", "spectral", "mixture", *_FOR_GAPS),
+}
 
 
 def sample_size(n_columns: int) -> int:
@@ -25,41 +40,49 @@ def sample_size(n_columns: int) -> int:
 def _paying_families(space: SearchSpace, is_main: bool) -> Sequence[str]:
     """The families that have been measured to pay for their time in this kind of space."""
     if space.kind.is_view:
-        return ("kmeans", "mixture") if space.geometry.n_columns == 1 else (*_CORE, "single")
-    if space.is_flat:
-        return (*_CORE, *_TREES, *_FOR_SHAPES)
-    if is_main:
-        return (*_CORE, *_TREES, "leiden", "single")
-    return (*_CORE, "merged_leiden") if space.kind in _SIDE_SCALINGS else (*_CORE, *_TREES)
+        return ("kmeans", "mixture") if space.geometry.n_columns == 1 else _CORE
+    if space.kind.is_minor and not is_main:
+        return ("kmeans", "mixture")
+    if space.is_flat and space.kind != SpaceKind.UNSKEWED:
+        return (*_CORE, *_TREES, *_FOR_SHAPES, *_FOR_GAPS)
+    return (*_CORE, *_TREES, *_FOR_GAPS, "single") if is_main else _BY_KIND.get(space.kind, _CORE)
 
 
-def _family_jobs(space: SearchSpace, families: Iterable[str], constraints: Constraints, seed: int) -> list[Job]:
+def _plan(space: SearchSpace, is_main: bool, constraints: Constraints, seed: int) -> Plan:
     usual = [*range(2, 16), 17, 20, 25, 32] if space.is_flat else [*range(2, 11), 12, 15, 20, 28]
-    counts = {*(range(2, 9) if space.kind.is_view else usual), *(constraints.n_clusters or ())}
-    plan = Plan(tuple(sorted(counts)), MOST_CLUSTERS, seed)
-    return [Job(family, space.name, partial(FAMILIES[family], plan=plan)) for family in families]
+    if space.kind.is_view or (space.kind.is_minor and not is_main):
+        usual = [*range(2, 9)]
+    return Plan(tuple(sorted({*usual, *(constraints.n_clusters or ())})), MOST_CLUSTERS, seed)
 
 
-def _most_clusters(constraints: Constraints) -> int:
-    """Families that choose their own count may overshoot a little."""
-    return max([MOST_CLUSTERS + 20, *(constraints.n_clusters or ())])
+def _family_jobs(space: SearchSpace, families: Iterable[str], plan: Plan) -> list[Job]:
+    # Only gaps may ask for hundreds of clusters. Other families that choose their own count may overshoot a little.
+    most = max(MOST_CLUSTERS + 20, *plan.counts)
+    return [
+        Job(family, space.name, partial(FAMILIES[family], plan=plan), LIMIT if family in _FOR_GAPS else most)
+        for family in families
+    ]
 
 
 def fill(builder: PoolBuilder, options: SearchOptions) -> None:
-    sample, builder.most_clusters = builder.sample, _most_clusters(options.constraints)
+    sample = builder.sample
     main = builder.add_space(*main_space(sample, options.metric))
     others = [other_scalings(sample, main.projection), views(sample, main.projection, options.seed)]
     for found in parallel_map(list, others):
         for kind, projection in found:
             builder.add_space(kind, projection)
-    jobs = [
-        job
-        for space in builder.spaces.values()
-        for job in _family_jobs(space, _paying_families(space, space is main), options.constraints, options.seed)
-    ]
+    jobs = []
+    for space in builder.spaces.values():
+        plan = _plan(space, space is main, options.constraints, options.seed)
+        jobs += _family_jobs(space, _paying_families(space, space is main), plan)
     # Neighbours in this order seldom wait for the same structure, and a deadline cuts the least useful.
     order = list(FAMILIES)
-    builder.run(sorted(jobs, key=lambda job: order.index(job.family)), share=0.7)
+    jobs.sort(key=lambda job: order.index(job.family))
+    if sample.is_discrete.sum() > 1 and not options.is_cosine:
+        home, plan = builder.spaces.get(SpaceKind.UNSKEWED, main), _plan(main, True, options.constraints, options.seed)
+        numbers = unskewed(sample, unskewing_powers(sample)).apply(sample.features)
+        jobs.append(Job("latent_classes", home.name, partial(mixed_mixtures, sample, numbers, plan=plan)))
+    builder.run(jobs, share=0.7)
 
 
 def jobs_for_counts(pool: Pool, counts: Sequence[int], seed: int) -> list[Job]:
@@ -72,7 +95,7 @@ def jobs_of_every_family(pool: Pool, turn: int, constraints: Constraints, seed: 
     """In one space, those that have not run there first."""
     space = list(pool.spaces.values())[turn % len(pool.spaces)]
     families = sorted(FAMILIES, key=_paying_families(space, space is pool.main).__contains__)
-    return _family_jobs(space, families, constraints, seed)
+    return _family_jobs(space, families, _plan(space, space is pool.main, constraints, seed))
 
 
 def extended(
@@ -81,6 +104,6 @@ def extended(
     """The pool with the results of more jobs after its own candidates, not yet judged."""
     builder = PoolBuilder(sample)
     builder.adopt(pool)
-    builder.most_clusters, builder.deadline = _most_clusters(constraints), deadline
+    builder.deadline = deadline
     builder.run(jobs)
     return repaired_pool(builder, constraints)

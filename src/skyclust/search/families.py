@@ -9,15 +9,19 @@ from skyclust.algorithms.communities import leiden, merge_pieces, spectral
 from skyclust.algorithms.density import dbscan, hdbscan
 from skyclust.algorithms.hierarchies import attach_noise, cut, genie
 from skyclust.algorithms.kmeans import kmeans, kmedoids, seed_rows
+from skyclust.algorithms.latent_classes import latent_classes
 from skyclust.algorithms.linkage import linkage
 from skyclust.algorithms.mixture import gaussian_mixtures
 from skyclust.algorithms.modes import climb_to_peaks, density_peaks
-from skyclust.base.arrays import Floats, Ints
+from skyclust.algorithms.pieces import separate_pieces
+from skyclust.base.arrays import Floats, Ints, count_distinct, ratio
 from skyclust.base.hashing import generator
 from skyclust.base.labels import cluster_means, renumber
 from skyclust.base.threads import once
+from skyclust.columns.preparation import Sample
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.space import Space
+from skyclust.geometry.trees import Dendrogram
 from skyclust.search.pool import Labelings
 
 # Without a wish for more, since each further count costs every family a run.
@@ -25,9 +29,13 @@ MOST_CLUSTERS = 40
 # Enough to keep a cluster connected, and few enough to follow a thin one.
 GRAPH_NEIGHBOURS = 10
 # Families that fit centres or need all pairs learn from this many rows, and then label the rest.
-_FITTED_ROWS = 1500
+_FITTED_ROWS, _FITTED_ROWS_IF_FLAT = 1000, 1500
 # EM costs the square of this.
 _MIXTURE_DIMENSIONS = 10
+# A row's distance to its own centre over that to the next, on average. Cutting an even spread gives 0.5 or more.
+_CLEAR_OF_NEIGHBOURS = 0.45
+# Ward's linkage holds all pairs of rows in memory.
+_MOST_LINKED_ROWS = 4000
 
 
 @dataclass(frozen=True)
@@ -48,14 +56,23 @@ class Plan:
         return [count for count in sorted({*self.counts, *added}) if count <= space.n_rows // 2]
 
 
+def _fitted_rows(space: Space) -> int:
+    return _FITTED_ROWS_IF_FLAT if space.n_columns <= 3 else _FITTED_ROWS
+
+
 def _smallest_cluster(space: Space) -> int:
     return int(np.clip(space.n_rows // 100, 2, 20))
 
 
 @once
+def _ward_tree(space: Space) -> Dendrogram:
+    return linkage(space, "ward")
+
+
+@once
 def _ward_cuts(space: Space, plan: Plan) -> tuple[list[int], Ints]:
-    head = space.head(max(_FITTED_ROWS, 4 * max(plan.counts)))
-    tree = linkage(head, "ward")
+    head = space.head(max(_fitted_rows(space), 4 * max(plan.counts)))
+    tree = _ward_tree(head)
     counts = plan.with_gaps(head, tree.heights[::-1], n_gaps=3)
     return counts, cut(tree, counts)
 
@@ -86,14 +103,14 @@ def _ward(space: Space, plan: Plan) -> Labelings:
 
 
 def _average(space: Space, plan: Plan) -> Labelings:
-    head = space.head(_FITTED_ROWS)
+    head = space.head(_fitted_rows(space))
     tree = linkage(head, "average")
     for labels in cut(tree, plan.with_gaps(head, tree.heights[::-1]), _smallest_cluster(head)):
         yield {}, attach_noise(space, labels[space.nearest_in_head(head.n_rows)])
 
 
 def _mixtures(space: Space, plan: Plan) -> Labelings:
-    initial = _kmeans_runs(space, plan)[:, :_FITTED_ROWS]
+    initial = _kmeans_runs(space, plan)[:, : _fitted_rows(space)]
     components = space.components(_MIXTURE_DIMENSIONS)
     counts, flat = initial.max(axis=1) + 1, space.n_columns <= 3
     varying = space.points[:, np.ptp(space.points, axis=0) > 0]
@@ -123,13 +140,14 @@ def _merged_pieces(space: Space, plan: Plan) -> Labelings:
     graph = space.graph(GRAPH_NEIGHBOURS)
     pieces = leiden(graph, float(np.clip(space.n_rows / 60, 2, 12)), plan.seed)
     counts = [count for count in plan.counts if count <= pieces.max() + 1]
-    for power in (0.5, 1.0) if pieces.max() < 500 else ():
+    # Following thin gaps pays only where a picture could show them.
+    for power in ((0.5, 1.0) if space.n_columns <= 3 else (1.0,)) if pieces.max() < 500 else ():
         for labels in cut(merge_pieces(graph, pieces, power), counts):
             yield {"power": power}, labels[pieces]
 
 
 def _genie(space: Space, plan: Plan) -> Labelings:
-    for threshold in (0.2, 0.5):
+    for threshold in (0.2, 0.5) if space.n_columns <= 3 else (0.2,):
         for labels in cut(genie(space, threshold), [count for count in plan.counts if count <= space.n_rows // 2]):
             yield {"gini_threshold": threshold}, labels
 
@@ -181,8 +199,60 @@ def _density_levels(space: Space, plan: Plan) -> Labelings:
     yield {}, is_sparse.astype(np.int32)
 
 
+def _pieces(space: Space, plan: Plan) -> Labelings:
+    yield {}, attach_noise(space, separate_pieces(space).labels)
+
+
+def _is_clear(space: Space, labels: Ints) -> bool:
+    distances = nearest(cluster_means(space.points, labels, labels.max() + 1), space.points, 2).distances
+    # In many dimensions all distances are more alike, and so is their ratio nearer to 1.
+    return bool(
+        ratio(distances[:, 0], distances[:, 1]).mean() < _CLEAR_OF_NEIGHBOURS + 0.1 * np.log(space.n_columns / 2)
+    )
+
+
+@once
+def many_small_clusters(space: Space) -> list[Ints]:
+    """Labelings with more clusters than the other families try, if those are compact and clear of each other."""
+    dense = attach_noise(space, renumber(hdbscan(space, 4, 2)[None])[0])
+    # Rounding piles rows up in cells that are as compact as can be.
+    if (k := int(dense.max()) + 1) < MOST_CLUSTERS // 2 or space.n_distinct() < 4 * k or not _is_clear(space, dense):
+        return []
+    head = space.head(_MOST_LINKED_ROWS)
+    heights, found = np.maximum(_ward_tree(head).heights[::-1][: 2 * k], 1e-12), [dense]
+    for count in np.argsort((heights[1:] / heights[:-1])[k // 2 :], kind="stable")[:2] + k // 2 + 2:
+        found.append(kmeans(space, cluster_means(head.points, cut(_ward_tree(head), [count])[0], count), 10)[0])
+    return found
+
+
+def _many(space: Space, plan: Plan) -> Labelings:
+    return (({}, labels) for labels in many_small_clusters(space))
+
+
+@once
+def _smoothed_space(space: Space) -> Space:
+    points, rows = space.points, space.neighbours(GRAPH_NEIGHBOURS).rows
+    for _ in range(2):
+        points = (points + points[rows].sum(axis=1)) / (1 + rows.shape[1])
+    return Space(points)
+
+
+def _smoothed(space: Space, plan: Plan) -> Labelings:
+    """k-means after each row is averaged with its neighbours, which draws clusters together and thins their borders."""
+    return _kmeans(_smoothed_space(space), plan)
+
+
+def mixed_mixtures(sample: Sample, numbers: Floats, space: Space, plan: Plan) -> Labelings:
+    """Latent classes, started from k-means in the space. `numbers` is every feature on a standard scale."""
+    is_flag = ~sample.is_level & (count_distinct(sample.features) == 2)
+    flags = sample.features[:, is_flag] > sample.features[:, is_flag].min(axis=0)
+    indicators = np.hstack([sample.features[:, sample.is_level] > 0.5, flags, ~flags])
+    initial = _kmeans_runs(space, plan)[:, : _fitted_rows(space)]
+    return (({}, labels) for labels in latent_classes(numbers[:, ~sample.is_level & ~is_flag], indicators, initial))
+
+
 def _kmedoids(space: Space, plan: Plan) -> Labelings:
-    head = space.head(_FITTED_ROWS)
+    head = space.head(_fitted_rows(space))
     distances = head.distances(slice(None), slice(None))
     counts = [count for count in plan.counts if count <= head.n_rows // 2]
     seeds = seed_rows(head, max(counts, default=1), generator(plan.seed, "kmedoids"))
@@ -192,6 +262,9 @@ def _kmedoids(space: Space, plan: Plan) -> Labelings:
 
 FAMILIES: dict[str, Callable[..., Labelings]] = {
     "kmeans": _kmeans,
+    "pieces": _pieces,
+    "many": _many,
+    "smoothed": _smoothed,
     "spectral": _spectral,
     "mixture": _mixtures,
     "modes": _modes,

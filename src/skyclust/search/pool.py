@@ -42,10 +42,6 @@ class Judgement(NamedTuple):
 
     merit: Floats
     """How near it is to that grouping; about 1 for the nearest in the pool."""
-    exactness: Floats
-    """The same, but 0 unless it has the right number of clusters."""
-    presence: Floats
-    """Like merit, but 0 in a table that has no such grouping."""
     telling: Bools
     """False if it only restates categories, sets a few outliers against the rest, or calls a clear group noise."""
 
@@ -85,6 +81,11 @@ class Pool:
     def of_kind(self, *kinds: SpaceKind) -> list[SearchSpace]:
         return [space for space in self.spaces.values() if space.kind in kinds]
 
+    @property
+    def measures(self) -> SearchSpace:
+        """The main space, or its like without categories and other discrete columns."""
+        return [*self.of_kind(SpaceKind.CONTINUOUS), self.main][0]
+
     def subset(self, kept: Ints) -> "Pool":
         return replace(
             self,
@@ -114,6 +115,8 @@ class Job:
     family: str
     space: str
     run: Callable[[Space], Labelings]
+    most_clusters: float = np.inf
+    """Runs with more are dropped."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +134,6 @@ class PoolBuilder:
         self.spaces: dict[str, SearchSpace] = {}
         self.makers: list[list[Recipe]] = []
         self.relevance: dict[int, float] | None = None
-        self.most_clusters: float = np.inf
         self.deadline: float | None = None
         """On the clock of `time.perf_counter`. After it, no job of a run starts but the first."""
         self._numbers: dict[bytes, int] = {}
@@ -159,11 +161,13 @@ class PoolBuilder:
             self.on_progress(share / len(jobs))
             return outcome
 
-        for outcome in filter(None, parallel_map(run_one, jobs)):
+        for job, outcome in zip(jobs, parallel_map(run_one, jobs), strict=True):
+            if outcome is None:
+                continue
             self._n_evaluated += len(outcome.recipes)
             self._failures += [outcome.failure] if outcome.failure else []
             for recipe, labels, top in zip(outcome.recipes, outcome.labels, outcome.labels.max(1), strict=True):
-                if 1 <= top < self.most_clusters:
+                if 1 <= top < job.most_clusters:
                     number = self._numbers.setdefault(labels.tobytes(), len(self.makers))
                     if number == len(self.makers):
                         self.makers.append([])

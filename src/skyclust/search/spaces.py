@@ -8,6 +8,7 @@ import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.columns.preparation import Sample
+from skyclust.geometry.neighbours import local_whitener
 from skyclust.geometry.projection import Projection, principal_axes
 from skyclust.geometry.space import Space
 
@@ -19,6 +20,8 @@ _KNOTS = 33
 FEW_DIMENSIONS = 3
 # Spreads within this ratio give the clusters of the standardised space again.
 _DIFFERENT_SCALES = 1.2
+# A root or a logarithm must lower a column's skewness by this much, and by more where a picture shows the table.
+_LESS_SKEW, _LESS_SKEW_IF_FLAT = 0.15, 0.7
 
 
 class SpaceKind(StrEnum):
@@ -29,17 +32,34 @@ class SpaceKind(StrEnum):
     NUMERIC = "numeric"
     UNSCALED = "unscaled"
     RANKED = "ranked"
-    RANGE_SCALED = "range-scaled"
     COSINE = "cosine"
-    WHITENED = "whitened"
     PRINCIPAL = "principal"
+    UNSKEWED = "unskewed"
+    LOCAL = "locally whitened"
+    SHARES = "shares"
+    SIZE_FREE = "size-free"
     COLUMNS = "columns"
     DIRECTIONS = "directions"
     PIPELINE = "pipeline"
+    # Only saved results have these.
+    RANGE_SCALED = "range-scaled"
+    WHITENED = "whitened"
 
     @property
     def is_view(self) -> bool:
         return self in (SpaceKind.COLUMNS, SpaceKind.DIRECTIONS)
+
+    @property
+    def is_minor(self) -> bool:
+        """Whether, unless it is the main space, it pays only for families that need no neighbours."""
+        return self in (
+            SpaceKind.NUMERIC,
+            SpaceKind.RANKED,
+            SpaceKind.SIZE_FREE,
+            SpaceKind.SHARES,
+            SpaceKind.COSINE,
+            SpaceKind.PRINCIPAL,
+        )
 
 
 @dataclass(frozen=True)
@@ -88,12 +108,6 @@ def common_scale(sample: Sample, chosen: Bools | Ints | None = None, unit_length
     return _centred(sample, projection, float(np.sqrt(projection.apply(sample.features).var(axis=0).mean())))
 
 
-def by_range(sample: Sample) -> Projection:
-    """Divide by the range, which gives two-valued columns more weight and long-tailed ones less."""
-    projection = _select(sample, "range-scaled", None)
-    return _centred(sample, projection, np.ptp(sample.features, axis=0) / 3)
-
-
 def by_rank(sample: Sample) -> Projection:
     """Replace each value by its rank, which undoes skew. Tied values share their mean rank."""
     ordered = np.sort(sample.features, axis=0).T
@@ -106,6 +120,68 @@ def by_rank(sample: Sample) -> Projection:
     ) / (2 * ordered.shape[1])
     projection = replace(_select(sample, "ranked", None), quantiles=quantiles, ranks=ranks)
     return _centred(sample, projection, 12**-0.5)
+
+
+def _origins(values: Floats) -> Floats:
+    """Zero for a positive column. Otherwise a little below its least value, so that a pile there stays in reach."""
+    origins = np.zeros(values.shape[1])
+    for column in np.flatnonzero(values.min(axis=0) <= 0):
+        above = (own := values[:, column])[own > own.min()]
+        origins[column] = 2 * own.min() - (np.partition(above, len(above) // 10)[len(above) // 10] if len(above) else 1)
+    return origins
+
+
+def _skewness(values: Floats) -> Floats:
+    centred = values - values.mean(axis=0)
+    squares = centred * centred
+    return np.abs(ratio((squares * centred).mean(axis=0), squares.mean(axis=0) ** 1.5))
+
+
+def unskewing_powers(sample: Sample) -> Floats:
+    """For each feature 1, 1/2 or 0: itself, its root or its logarithm, whichever is least skewed."""
+    lifted = np.maximum(sample.features - _origins(sample.features), np.finfo(float).tiny)
+    margin = _LESS_SKEW if len(sample.names) > FEW_DIMENSIONS else _LESS_SKEW_IF_FLAT
+    skews = [_skewness(lifted) - margin, _skewness(np.sqrt(lifted)), _skewness(np.log(lifted))]
+    # Bending one coordinate of a circle or a sphere would spoil the others.
+    is_alone = np.bincount(sample.blocks)[sample.blocks] == 1
+    return np.where(is_alone & ~sample.is_level, np.array([1.0, 0.5, 0.0])[np.argmin(skews, axis=0)], 1.0)
+
+
+def _bent(sample: Sample, projection: Projection, powers: Floats) -> Projection:
+    """Raise each feature to its power, 0 for the logarithm, by a table of knots over the searched range."""
+    values = projection.apply(sample.features)
+    origins = _origins(values) * (powers != 1)
+    ends, is_log = np.array([values.min(axis=0), values.max(axis=0)]) - origins, powers == 0
+    low, high = np.where(is_log, np.log(np.maximum(ends, np.finfo(float).tiny)), ends**powers)
+    heights = low + np.linspace(0, 1, _KNOTS)[:, None] * (high - low)
+    knots = np.where(is_log, np.exp(heights * is_log), heights ** ratio(1.0, powers)) + origins
+    return replace(projection, quantiles=np.ascontiguousarray(knots.T), ranks=np.ascontiguousarray(heights.T))
+
+
+def unskewed(sample: Sample, powers: Floats, chosen: Bools | None = None) -> Projection:
+    projection = _select(sample, "unskewed", chosen)
+    if (powers[projection.features] == 1).all():
+        return standardised(sample, chosen)
+    projection = _bent(sample, projection, powers[projection.features])
+    return _centred(sample, projection, projection.apply(sample.features).std(axis=0))
+
+
+def root_shares(sample: Sample, chosen: Bools) -> Projection:
+    """Roots of each row's shares, which is close to Hellinger's distance. For amounts, which are never negative."""
+    projection = replace(_select(sample, "row shares of", chosen), unit_length=True)
+    projection = _bent(sample, projection, np.full(len(projection.features), 0.5))
+    return _centred(sample, projection, float(np.sqrt(projection.apply(sample.features).var(axis=0).mean())))
+
+
+def size_free(sample: Sample, base: Projection) -> Projection:
+    """Each row less its own mean, which leaves its shape."""
+    points = base.apply(sample.features)
+    axes = principal_axes(points - points.mean(axis=1, keepdims=True), MOST_DIMENSIONS)
+    return base.then(axes.directions, "size-free")
+
+
+def locally_whitened(sample: Sample, base: Projection) -> Projection:
+    return base.then(local_whitener(base.apply(sample.features)), "locally whitened")
 
 
 def reduced(sample: Sample, projection: Projection, most: int = MOST_DIMENSIONS) -> Projection:
@@ -123,7 +199,10 @@ def main_space(sample: Sample, metric: str) -> tuple[SpaceKind, Projection]:
 
 def other_scalings(sample: Sample, main: Projection) -> Iterator[tuple[SpaceKind, Projection]]:
     n_features, is_number = len(sample.names), ~sample.is_level
-    if not main.unit_length:
+    if main.unit_length:
+        yield SpaceKind.LOCAL, locally_whitened(sample, main)
+    else:
+        is_measure = ~sample.is_discrete if np.count_nonzero(~sample.is_discrete) > 1 else is_number
         if sample.is_discrete.any() and not sample.is_discrete.all():
             yield SpaceKind.CONTINUOUS, reduced(sample, standardised(sample, ~sample.is_discrete))
         if sample.is_level.any() and (is_number & sample.is_discrete).any():
@@ -131,12 +210,18 @@ def other_scalings(sample: Sample, main: Projection) -> Iterator[tuple[SpaceKind
         spreads = sample.features[:, is_number].std(axis=0)
         if len(spreads) > 1 and spreads.max() > _DIFFERENT_SCALES * spreads.min():
             yield SpaceKind.UNSCALED, reduced(sample, common_scale(sample, is_number))
+        powers = unskewing_powers(sample)
+        if (powers != 1).any():
+            yield SpaceKind.UNSKEWED, reduced(sample, unskewed(sample, powers))
+        if is_measure.sum() > 1 and n_features > FEW_DIMENSIONS:
+            yield SpaceKind.LOCAL, locally_whitened(sample, reduced(sample, unskewed(sample, powers, is_measure)))
         if is_number.sum() > FEW_DIMENSIONS:
             yield SpaceKind.RANKED, reduced(sample, by_rank(sample))
-            yield SpaceKind.RANGE_SCALED, reduced(sample, by_range(sample))
-            yield SpaceKind.COSINE, reduced(sample, common_scale(sample, is_number, unit_length=True))
+            yield SpaceKind.SIZE_FREE, size_free(sample, unskewed(sample, powers, is_number))
+            if sample.features[:, is_number].min() >= 0:
+                yield SpaceKind.SHARES, reduced(sample, root_shares(sample, is_number))
+            else:
+                yield SpaceKind.COSINE, reduced(sample, common_scale(sample, is_number, unit_length=True))
     if n_features > FEW_DIMENSIONS:
-        directions, variances = principal_axes(main.apply(sample.features), 8)
-        yield SpaceKind.WHITENED, main.then(directions / np.sqrt(variances), "decorrelated")
-        leading = directions[:, : 2 if n_features < 8 else 3]
+        leading = principal_axes(main.apply(sample.features), 2 if n_features < 8 else 3).directions
         yield SpaceKind.PRINCIPAL, main.then(leading, "principal components of")

@@ -53,11 +53,11 @@ def check_options(options: SearchOptions) -> None:
         check_choice(f"option of the strategy {options.strategy!r}:", option, STRATEGIES[options.strategy].options)
 
 
-def prepare_for(source: Source, options: SearchOptions) -> Prepared:
+def prepare_for(source: Source, options: SearchOptions, least_rows: int = 0) -> Prepared:
     strategy = STRATEGIES[options.strategy]
 
     def sample_size(n_columns: int) -> int:
-        usual = strategy.sample_size(n_columns)
+        usual = max(strategy.sample_size(n_columns), least_rows)
         if options.time_budget is None:
             return usual
         affordable = int(options.time_budget * _ROWS_PER_SECOND * usual / 2000)

@@ -1,0 +1,136 @@
+"""Evidence of clusters: how lumpy a table is, and how much more so than its twins. None of it needs a search."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from skyclust.algorithms.kmeans import kmeans, seed_rows
+from skyclust.algorithms.modes import density_peaks
+from skyclust.algorithms.pieces import separate_pieces
+from skyclust.base.arrays import Bools, Floats, spread_over
+from skyclust.base.hashing import generator
+from skyclust.base.labels import members_by_cluster
+from skyclust.base.threads import parallel_map
+from skyclust.columns.preparation import Sample
+from skyclust.geometry.neighbours import local_whitener, nearest
+from skyclust.geometry.projection import principal_axes, unit_rows
+from skyclust.geometry.space import Space
+from skyclust.geometry.valleys import Valley, deepest_valley, dividing_line
+from skyclust.ranking.twins import twins
+from skyclust.search.families import many_small_clusters
+from skyclust.search.options import SearchOptions
+from skyclust.search.spaces import common_scale, reduced, standardised, unskewed, unskewing_powers
+
+Evidence = dict[str, float]
+
+# The model was fitted to these. More rows would also make slight departures from a twin look like clusters.
+_ROWS, _FEATURES, _TWINS, _DIMENSIONS = 600, 120, 3, 16
+_COUNTS = (2, 3, 5, 9)
+# A column with more blanks than this says too little about most rows.
+_PATCHY = 0.2
+
+
+def _jitter(values: Floats, rng: np.random.Generator) -> Floats:
+    """What spreads each value over the interval that was rounded to it."""
+    steps = [np.median(gaps[gaps > 0]) if gaps.any() else 0.0 for gaps in np.diff(np.sort(values, axis=0), axis=0).T]
+    return (rng.random(values.shape) - 0.5) * steps
+
+
+def _column_valley(cells: Floats, bent: Floats, rng: np.random.Generator) -> Valley:
+    """A dip that shows both before and after unskewing. Piles at the ends are floors and ceilings, and no peaks."""
+    order = np.argsort(cells)
+    inner = cells[(cells > cells.min(initial=np.inf)) & (cells < cells.max(initial=-np.inf))]
+    if len(inner) < 8:
+        return Valley(0.0, 0.0)
+    inner = inner + _jitter(inner[:, None], rng)[:, 0]
+    return min(deepest_valley(inner), deepest_valley(np.interp(inner, cells[order], bent[order])))
+
+
+def _column_evidence(sample: Sample, bent: Floats, rng: np.random.Generator) -> Evidence:
+    valleys = [Valley(0.0, 0.0)] * 2
+    for column in spread_over(np.flatnonzero(~sample.is_discrete), _FEATURES):
+        known = ~sample.is_blank[:, column]
+        valleys.append(_column_valley(sample.features[known, column], bent[known, column], rng))
+    *_, second, first = sorted(valleys)
+    return {"column_valley": first[0], "column_valley_depth": first[1], "second_column_valley": second[0]}
+
+
+def _gap_evidence(sample: Sample, is_measure: Bools) -> Evidence:
+    """Small groups, and hundreds of them, show only on all searched rows."""
+    scalings = (standardised, common_scale) if 1 < is_measure.sum() <= 3 else (standardised,)
+    spaces = [Space(reduced(sample, scaling(sample, is_measure)).apply(sample.features)) for scaling in scalings]
+    labels, clearance = max(map(separate_pieces, spaces), key=lambda pieces: pieces.clearance)
+    many = many_small_clusters(spaces[0])
+    n_pieces = max(own.max() for own in (labels, *many[:1])) + 1
+    return {"clearance": clearance, "second_piece": np.sum(labels == 1), "n_pieces": n_pieces}
+
+
+def _border_valleys(groups: list[Floats]) -> list[Valley]:
+    """The dip between each group and its nearest."""
+    if len(groups) < 2:
+        return []
+    centres = np.array([group.mean(axis=0) for group in groups])
+    pairs = [(groups[a], groups[b]) for a, b in np.unique(np.sort(nearest(centres, centres, 2).rows), axis=0)]
+    return [deepest_valley(np.vstack(pair) @ dividing_line(*pair)) for pair in pairs]
+
+
+def _lumpiness(space: Space, rng: np.random.Generator) -> Evidence:
+    points, total = space.points, (space.centred() ** 2).sum() + 1e-12
+    found, valleys, starts = {}, [Valley(0.0, 0.0)], [seed_rows(space, _COUNTS[-1], rng) for _ in range(2)]
+    for count in _COUNTS:
+        labels, within = min((kmeans(space, points[rows[:count]], 15) for rows in starts), key=lambda run: run[1])
+        found[f"within_{count}"] = np.log(within / total + 1e-4)
+        if count < _COUNTS[-1]:
+            valleys += _border_valleys([points[rows] for rows in members_by_cluster(labels) if len(rows) > 2])
+    found |= {"valley": max(valleys)[0], "valley_depth": max(valleys)[1], "mean_valley": np.mean(valleys, axis=0)[0]}
+    sparseness = space.sparseness(10)
+    found |= {"spacing": sparseness.mean() - np.log(total / space.n_rows) / 2, "spacing_spread": sparseness.std()}
+    found["growth"] = (space.sparseness(30) - sparseness).mean()
+    for scale in (10, 30):
+        peaks = np.append(density_peaks(space, scale).prominence, np.zeros(4))
+        found |= {f"peak_{scale}": np.log1p(peaks[1]), f"later_peaks_{scale}": np.log1p(peaks[2:5].mean())}
+    modes = np.log(np.resize(space.spectrum(10, 10).values, 10) + 1e-3)
+    return found | {"mode_1": modes[1], "mode_2": modes[2], "mode_4": modes[4], "eigengap": np.diff(modes[1:]).max()}
+
+
+def _on_axes(points: Floats) -> Floats:
+    centred = points - points.mean(axis=0)
+    return centred @ principal_axes(centred, _DIMENSIONS).directions
+
+
+def _twin_evidence(sample: Sample, bent: Floats, is_measure: Bools, seed: int) -> Evidence:
+    rng, kept = generator(seed, "twins"), spread_over(np.arange(len(sample.names)), _FEATURES)
+    is_blank, blocks, is_level = sample.is_blank[:_ROWS, kept], sample.blocks[kept], sample.is_level[kept]
+    # However blanks were filled, the twins must be able to do the same.
+    values = np.where(is_blank, np.quantile(bent[:_ROWS, kept], 0.5, axis=0, method="lower"), bent[:_ROWS, kept])
+    categories = [np.flatnonzero(blocks == block) for block in np.unique(blocks[is_level])]
+    jitter, is_measure = _jitter(values, rng), is_measure[kept] | ~is_measure[kept].any()
+
+    def measure(own: Floats) -> Evidence:
+        points, starts = _on_axes((own + jitter)[:, is_measure]), generator(seed, "lumpiness")
+        sides = {"all": _on_axes(own), "measures": points, "local": points @ local_whitener(points)}
+        return {f"{side}_{name}": v for side in sides for name, v in _lumpiness(Space(sides[side]), starts).items()}
+
+    own, *others = parallel_map(measure, [values, *twins(values, is_blank, categories, _TWINS, rng)])
+    excess = {f"{name}_over_twins": own[name] - float(np.mean([other[name] for other in others])) for name in own}
+    piles = np.array([np.unique(column, return_counts=True)[1].max() for column in values.T]) / len(values)
+    variances = _on_axes(values).var(axis=0) + 1e-12
+    shape = {
+        "pile": piles[is_measure].max(),
+        "mean_pile": piles.mean(),
+        "leading_share": variances[0] / variances.sum(),
+    }
+    return own | excess | shape
+
+
+def evidence_of_structure(sample: Sample, options: SearchOptions) -> Evidence:
+    seed = options.seed
+    if options.is_cosine:
+        sample = replace(sample, features=unit_rows(sample.features))
+    is_fine = ~sample.is_discrete & (sample.is_blank.mean(axis=0) < _PATCHY)
+    is_measure = is_fine | ~is_fine.any()
+    bent = unskewed(sample, unskewing_powers(sample)).apply(sample.features)
+    found = _column_evidence(sample, bent, generator(seed, "valleys")) | _twin_evidence(sample, bent, is_measure, seed)
+    found |= _gap_evidence(sample, is_fine) if is_fine.any() else {"clearance": 0, "second_piece": 0, "n_pieces": 1}
+    found |= {"n_rows": len(bent), "n_features": len(is_fine), "n_fine": is_fine.sum(), "fine_share": is_fine.mean()}
+    return found | {"level_share": sample.is_level.mean(), "blank_share": sample.is_blank.mean()}
