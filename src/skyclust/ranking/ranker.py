@@ -13,7 +13,6 @@ from skyclust.columns.preparation import Sample
 from skyclust.ranking.evidence import Evidence
 from skyclust.ranking.features import Traits, candidate_traits
 from skyclust.ranking.filters import telling_candidates
-from skyclust.ranking.shortlist import STRAY_SHARE
 from skyclust.search.pool import Judgement, Pool
 
 MODELS = Path(__file__).with_name("models")
@@ -89,8 +88,9 @@ class Ranker:
     def merit(self, traits: Traits) -> Floats:
         """A picture shows its clusters, and many columns only hint at theirs, so each has its own model."""
         merit = self._forests()["flat_merit" if traits["is_flat"][0] else "merit"].predict(traits)
-        is_clean = (traits["clearance"] > 0) & (traits["pieces_cut"] + traits["pieces_joined"] == 0)
-        return merit + _CLEAN * (is_clean & (traits["noise_share"] < STRAY_SHARE))
+        return merit + _CLEAN * traits["from_pieces"] * (traits["clearance"] > 0) * (
+            traits["clusters_over_pieces"] == 0
+        )
 
     def judged(self, pool: Pool, sample: Sample | None) -> Pool:
         """Without the sample, no candidate is known to restate a category."""
