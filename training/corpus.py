@@ -24,7 +24,7 @@ CLUSTERED = {
     "many_columns": (tables.wide_table, 25),
     "with_categories": (tables.mixed_table, 60),
     "several_views": (tables.views_table, 60),
-    "planted": (records.planted_table, 220),
+    "planted": (records.planted_table, 360),
     "clustered_survey": (partial(records.survey, clustered=True), 30),
     "latent_classes": (records.latent_classes, 50),
 }

@@ -11,6 +11,7 @@ _MERIT = {"objective": "l2", "learning_rate": 0.05, "num_leaves": 48, "min_data_
 _MERIT |= {"max_bin": 63, "lambda_l2": 20}
 _STRUCTURE = {"objective": "binary", "learning_rate": 0.025, "num_leaves": 12, "min_data_in_leaf": 10}
 _STRUCTURE |= {"feature_fraction": 0.3, "lambda_l2": 3}
+_SPEAK_FOR_CLUSTERS = ("column_valley", "column_valley_depth", "column_split", "clearance", "second_piece", "n_pieces")
 _TREES = {"merit": 600, "flat_merit": 600, "structure": 1200}
 
 
@@ -56,7 +57,7 @@ def _structure_rows(case, rng):
     """Classes that no candidate comes near need not follow clusters, so they cannot teach whether there are any."""
     evidence = np.array([np.load(cache_path(EVIDENCE, case))["values"]], np.float32)
     if case.is_single:
-        return evidence, [0], [0.5 if case.form == "twin" else 1.0]
+        return evidence, [0], [{"twin": 0.5, "whole": 2.0}.get(case.form, 1.0)]
     is_clear = np.load(cache_path(CANDIDATES, case))["ami"].max() >= 0.55
     return evidence, [1], [is_clear * (2.0 if case.form == "whole" and case.is_real else 1.0)]
 
@@ -77,8 +78,10 @@ class Examples:
         drawn = [(_merit_rows if is_merit else _structure_rows)(case, rng) for case in self.cases]
         inputs, targets, weights = (np.concatenate(parts) for parts in zip(*drawn, strict=True))
         self.settings, self.n_trees = _COMMON | (_MERIT if is_merit else _STRUCTURE), _TREES[model]
-        self.data = lightgbm.Dataset(inputs, targets, weight=weights, params=self.settings)
         self.names = np.load(cache_path(CANDIDATES if is_merit else EVIDENCE, self.cases[0]))["names"]
+        if not is_merit:
+            self.settings["monotone_constraints"] = [int(name in _SPEAK_FOR_CLUSTERS) for name in self.names]
+        self.data = lightgbm.Dataset(inputs, targets, weight=weights, params=self.settings)
         self.lengths = [len(own) for _, own, _ in drawn]
 
     def fit(self, is_used):

@@ -55,7 +55,7 @@ def _record(rng, z, kind):
     if kind == "share":
         return np.round(100 * ndtr(z * rng.uniform(0.4, 1) + rng.normal() * 0.5), rng.integers(2))
     if kind == "even":
-        return np.floor(ndtr(z) * log_uniform(rng, 5, 400)) + 18
+        return np.floor(rankdata(z) / (len(z) + 1) * log_uniform(rng, 5, 400)) + 18
     if kind == "heaped":
         exact = np.round(z * rng.uniform(6, 30) + 100)
         return np.where(rng.random(len(z)) < rng.uniform(0.2, 0.7), np.round(exact / 5) * 5, exact)

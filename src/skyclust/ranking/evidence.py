@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from skyclust.algorithms.kmeans import kmeans, seed_rows
 from skyclust.algorithms.modes import density_peaks
@@ -19,7 +20,7 @@ from skyclust.geometry.valleys import Valley, deepest_valley, dividing_line
 from skyclust.ranking.twins import twins
 from skyclust.search.families import many_small_clusters
 from skyclust.search.options import SearchOptions
-from skyclust.search.spaces import common_scale, reduced, standardised, unskewed, unskewing_powers
+from skyclust.search.spaces import FEW_DIMENSIONS, common_scale, reduced, standardised, unskewed, unskewing_powers
 
 Evidence = dict[str, float]
 
@@ -36,28 +37,45 @@ def _jitter(values: Floats, rng: np.random.Generator) -> Floats:
     return (rng.random(values.shape) - 0.5) * steps
 
 
-def _column_valley(cells: Floats, bent: Floats, rng: np.random.Generator) -> Valley:
-    """A dip that shows both before and after unskewing. Piles at the ends are floors and ceilings, and no peaks."""
-    order = np.argsort(cells)
-    inner = cells[(cells > cells.min(initial=np.inf)) & (cells < cells.max(initial=-np.inf))]
-    if len(inner) < 8:
-        return Valley(0.0, 0.0)
-    inner = inner + _jitter(inner[:, None], rng)[:, 0]
-    return min(deepest_valley(inner), deepest_valley(np.interp(inner, cells[order], bent[order])))
+def _without_heaps(cells: Floats) -> Floats:
+    """No value is kept much more often than those beside it. Heaps are floors, ceilings and round numbers."""
+    distinct, counts = np.unique(cells, return_counts=True)
+    if len(distinct) in (0, len(cells)):
+        return distinct
+    usual = np.median(sliding_window_view(np.pad(counts, 2, "reflect"), 5), axis=1)
+    return np.repeat(distinct, np.minimum(counts, (1.25 * usual).astype(int)))
+
+
+def _best_split(ordered: Floats) -> float:
+    """The share of the variance that lies between the two sides of the best cut. An even spread gives 3/4."""
+    centred, sizes = ordered - ordered.mean(), np.arange(1, len(ordered))
+    between = centred.cumsum()[:-1] ** 2 * len(ordered) / (sizes * sizes[::-1])
+    return float(between[3:-3].max() / (centred @ centred + 1e-300))
+
+
+def _column_dip(cells: Floats, bent: Floats, rng: np.random.Generator) -> tuple[float, float, float]:
+    """A dip that shows both before and after unskewing, and the best split."""
+    order, values = np.argsort(cells), _without_heaps(cells)
+    if len(values) < 10:
+        return 0.0, 0.0, 0.0
+    values = np.sort(values + _jitter(values[:, None], rng)[:, 0])
+    even = np.interp(values, cells[order], bent[order])
+    return *min(deepest_valley(values), deepest_valley(even)), _best_split(even)
 
 
 def _column_evidence(sample: Sample, bent: Floats, rng: np.random.Generator) -> Evidence:
-    valleys = [Valley(0.0, 0.0)] * 2
+    dips = [(0.0, 0.0, 0.0)] * 2
     for column in spread_over(np.flatnonzero(~sample.is_discrete), _FEATURES):
         known = ~sample.is_blank[:, column]
-        valleys.append(_column_valley(sample.features[known, column], bent[known, column], rng))
-    *_, second, first = sorted(valleys)
-    return {"column_valley": first[0], "column_valley_depth": first[1], "second_column_valley": second[0]}
+        dips.append(_column_dip(sample.features[known, column], bent[known, column], rng))
+    *_, second, (valley, depth, split) = sorted(dips)
+    found = {"column_valley": valley, "column_valley_depth": depth, "second_column_valley": second[0]}
+    return found | {"column_split": split, "best_column_split": max(dip[2] for dip in dips)}
 
 
 def _gap_evidence(sample: Sample, is_measure: Bools) -> Evidence:
     """Small groups, and hundreds of them, show only on all searched rows."""
-    scalings = (standardised, common_scale) if 1 < is_measure.sum() <= 3 else (standardised,)
+    scalings = (standardised, common_scale) if 1 < is_measure.sum() <= FEW_DIMENSIONS else (standardised,)
     spaces = [Space(reduced(sample, scaling(sample, is_measure)).apply(sample.features)) for scaling in scalings]
     labels, clearance = max(map(separate_pieces, spaces), key=lambda pieces: pieces.clearance)
     many = many_small_clusters(spaces[0])
@@ -100,9 +118,10 @@ def _on_axes(points: Floats) -> Floats:
 
 def _twin_evidence(sample: Sample, bent: Floats, is_measure: Bools, seed: int) -> Evidence:
     rng, kept = generator(seed, "twins"), spread_over(np.arange(len(sample.names)), _FEATURES)
-    is_blank, blocks, is_level = sample.is_blank[:_ROWS, kept], sample.blocks[kept], sample.is_level[kept]
+    head = slice(_ROWS if len(kept) > FEW_DIMENSIONS else 2 * _ROWS)
+    is_blank, blocks, is_level = sample.is_blank[head, kept], sample.blocks[kept], sample.is_level[kept]
     # However blanks were filled, the twins must be able to do the same.
-    values = np.where(is_blank, np.quantile(bent[:_ROWS, kept], 0.5, axis=0, method="lower"), bent[:_ROWS, kept])
+    values = np.where(is_blank, np.quantile(bent[head, kept], 0.5, axis=0, method="lower"), bent[head, kept])
     categories = [np.flatnonzero(blocks == block) for block in np.unique(blocks[is_level])]
     jitter, is_measure = _jitter(values, rng), is_measure[kept] | ~is_measure[kept].any()
 

@@ -32,8 +32,8 @@ GRAPH_NEIGHBOURS = 10
 _FITTED_ROWS, _FITTED_ROWS_IF_FLAT = 1000, 1500
 # EM costs the square of this.
 _MIXTURE_DIMENSIONS = 10
-# A row's distance to its own centre over that to the next, on average. Cutting an even spread gives 0.5 or more.
-_CLEAR_OF_NEIGHBOURS = 0.45
+# A row's distance to its own centre over that to the next, on average. Chance clumps in a plane give 0.35 or more.
+_CLEAR_OF_NEIGHBOURS = 0.3
 # Ward's linkage holds all pairs of rows in memory.
 _MOST_LINKED_ROWS = 4000
 
@@ -207,7 +207,7 @@ def _is_clear(space: Space, labels: Ints) -> bool:
     distances = nearest(cluster_means(space.points, labels, labels.max() + 1), space.points, 2).distances
     # In many dimensions all distances are more alike, and so is their ratio nearer to 1.
     return bool(
-        ratio(distances[:, 0], distances[:, 1]).mean() < _CLEAR_OF_NEIGHBOURS + 0.1 * np.log(space.n_columns / 2)
+        ratio(distances[:, 0], distances[:, 1]).mean() < _CLEAR_OF_NEIGHBOURS + 0.13 * np.log(space.n_columns / 2)
     )
 
 
