@@ -38,9 +38,9 @@ def _jitter(values: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _without_heaps(cells: Floats) -> Floats:
-    """No value is kept much more often than those beside it. Heaps are floors, ceilings and round numbers."""
-    distinct, counts = np.unique(cells, return_counts=True)
-    if len(distinct) in (0, len(cells)):
+    """Less the two ends, which may be a floor and a ceiling, and less the heaps at round numbers."""
+    distinct, counts = (own[1:-1] for own in np.unique(cells, return_counts=True))
+    if counts.max(initial=1) == 1:
         return distinct
     usual = np.median(sliding_window_view(np.pad(counts, 2, "reflect"), 5), axis=1)
     return np.repeat(distinct, np.minimum(counts, (1.25 * usual).astype(int)))
