@@ -154,7 +154,7 @@ def _genie(space: Space, plan: Plan) -> Labelings:
 
 def _single(space: Space, plan: Plan) -> Labelings:
     tree = space.single_linkage(0)
-    for labels in cut(tree, plan.with_gaps(space, tree.heights[::-1]), max(3, _smallest_cluster(space) // 2)):
+    for labels in cut(tree, plan.with_gaps(space, tree.heights[::-1]), max(3, space.n_rows // 200)):
         yield {}, attach_noise(space, labels)
 
 
