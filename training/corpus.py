@@ -25,6 +25,7 @@ CLUSTERED = {
     "with_categories": (tables.mixed_table, 60),
     "several_views": (tables.views_table, 60),
     "planted": (records.planted_table, 360),
+    "rounded": (records.rounded_groups, 90),
     "clustered_survey": (partial(records.survey, clustered=True), 30),
     "latent_classes": (records.latent_classes, 50),
 }

@@ -231,3 +231,10 @@ def twin_of(rng, frame, distance=0.0):
         labels = rng.choice(k, n, p=rng.dirichlet(np.full(k, 10)))
         twin[carriers] += _centres(rng, k, len(carriers), distance)[labels] * twin[carriers].std().to_numpy()
     return twin, labels
+
+
+def rounded_groups(rng):
+    """Groups in a few columns of whole numbers, where every value is a pile of ties."""
+    (labels, k), d = _groups(rng, int(log_uniform(rng, 100, 1500))), rng.choice([1, 1, 2, 2, 2, 3, 4])
+    values = _centres(rng, k, d, log_uniform(rng, 5, 12))[labels] + rng.normal(size=(len(labels), d))
+    return np.round(values * log_uniform(rng, 0.6, 3) + rng.uniform(20, 21, d)), labels

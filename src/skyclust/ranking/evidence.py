@@ -122,7 +122,7 @@ def _twin_evidence(sample: Sample, bent: Floats, is_measure: Bools, seed: int) -
     is_blank, blocks, is_level = sample.is_blank[head, kept], sample.blocks[kept], sample.is_level[kept]
     # However blanks were filled, the twins must be able to do the same.
     values = np.where(is_blank, np.quantile(bent[head, kept], 0.5, axis=0, method="lower"), bent[head, kept])
-    categories = [np.flatnonzero(blocks == block) for block in np.unique(blocks[is_level])]
+    categories = [np.flatnonzero(blocks == block) for block in np.flatnonzero(np.bincount(blocks, is_level) > 1)]
     jitter, is_measure = _jitter(values, rng), is_measure[kept] | ~is_measure[kept].any()
 
     def measure(own: Floats) -> Evidence:

@@ -14,7 +14,7 @@ from skyclust.algorithms.linkage import linkage
 from skyclust.algorithms.mixture import gaussian_mixtures
 from skyclust.algorithms.modes import climb_to_peaks, density_peaks
 from skyclust.algorithms.pieces import separate_pieces
-from skyclust.base.arrays import Floats, Ints, count_distinct, ratio
+from skyclust.base.arrays import Floats, Ints, ratio
 from skyclust.base.hashing import generator
 from skyclust.base.labels import cluster_means, renumber
 from skyclust.base.threads import once
@@ -244,11 +244,12 @@ def _smoothed(space: Space, plan: Plan) -> Labelings:
 
 def mixed_mixtures(sample: Sample, numbers: Floats, space: Space, plan: Plan) -> Labelings:
     """Latent classes, started from k-means in the space. `numbers` is every feature on a standard scale."""
-    is_flag = ~sample.is_level & (count_distinct(sample.features) == 2)
-    flags = sample.features[:, is_flag] > sample.features[:, is_flag].min(axis=0)
-    indicators = np.hstack([sample.features[:, sample.is_level] > 0.5, flags, ~flags])
+    is_set = sample.features[:, sample.is_level] > sample.features[:, sample.is_level].min(axis=0)
+    # A two-valued column has one feature, and the mixture needs one for each value.
+    is_alone = np.bincount(sample.blocks)[sample.blocks[sample.is_level]] == 1
+    indicators = np.hstack([is_set, ~is_set[:, is_alone]])
     initial = _kmeans_runs(space, plan)[:, : _fitted_rows(space)]
-    return (({}, labels) for labels in latent_classes(numbers[:, ~sample.is_level & ~is_flag], indicators, initial))
+    return (({}, labels) for labels in latent_classes(numbers[:, ~sample.is_level], indicators, initial))
 
 
 def _kmedoids(space: Space, plan: Plan) -> Labelings:
