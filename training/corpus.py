@@ -23,7 +23,7 @@ CLUSTERED = {
     "far_group": (tables.with_far_group, 50),
     "many_columns": (tables.wide_table, 25),
     "with_categories": (tables.mixed_table, 60),
-    "several_views": (tables.views_table, 60),
+    "several_views": (tables.views_table, 130),
     "planted": (records.planted_table, 360),
     "rounded": (records.rounded_groups, 90),
     "clustered_survey": (partial(records.survey, clustered=True), 30),

@@ -29,7 +29,7 @@ def merits(case, example):
 
 def _merit_weight(case, example):
     if not case.is_real:
-        return 1.0 if case.form == "generated" else 1.5
+        return 2.0 if len(example["classes"]) > 1 else 1.0 if case.form == "generated" else 1.5
     # Classes that no candidate comes near teach little.
     return (
         (4.5 if case.form == "whole" else 2.1)
@@ -72,6 +72,8 @@ class Examples:
 
     def __init__(self, model, cases):
         is_merit, rng = model != "structure", np.random.default_rng(0)
+        # Past this seed, more clear tables would only tilt the verdict towards clusters.
+        cases = [case for case in cases if is_merit or case.is_single or case.seed < 400]
         self.cases = [
             case for case in cases if not is_merit or (not case.is_single and _is_flat(case) == (model != "merit"))
         ]

@@ -10,16 +10,17 @@ from skyclust.search.pool import Judgement
 from skyclust.selection import cover
 
 # All pairs of contenders are compared, and candidates further down hold no belief to speak of.
-_CONTENDERS, _ROWS = 250, 500
+_CONTENDERS, _ROWS = 150, 600
 # Turns merits into a belief: a candidate this far behind is e times less likely to be the one.
-_TEMPERATURE = 0.13
-# When in doubt the models hedge with many small clusters, which AMI forgives and people do not.
-_COST_OF_CLUSTERS = 0.06
+_TEMPERATURE = 0.09
 # The expected gain in similarity that is worth reading one more result.
-_PRICE = 0.004
-# Agreements at which two clusterings look alike: with as many clusters, with any number, and to the last rows.
+_PRICE = 0.01
+# Agreements at which two clusterings look alike: to a user who dislikes one, with any counts, and to the last rows.
 _SAME_GROUPS, _NEAR_COPY, _SAME = 0.75, 0.9, 0.97
-_REDRAWN, _SAME_ROWS, _WORSE_SEGMENTS = 0.6, 0.78, 0.15
+# With as many clusters, this ARI or this share of rows is the same split with its borders moved.
+_REDRAWN, _SAME_ROWS = 0.45, 0.78
+# Segments that reproduce this much worse than the best are not worth showing.
+_WORSE_SEGMENTS = 0.12
 STRAY_SHARE = 0.02
 """Less noise than this is a few rows that an algorithm dropped, and no finding."""
 LAST_RESORT = 3.0
@@ -50,7 +51,6 @@ def _retells(own: Ints, others: Ints) -> Bools:
 
 def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None) -> Ints:
     """At most `most` candidates, the safest single choice first, or after those in `first`."""
-    merit = merit - _COST_OF_CLUSTERS * np.log(labels.max(axis=1) + 1)
     given = np.arange(0) if first is None else first
     contenders = np.argsort(-merit, kind="stable")[:_CONTENDERS]
     contenders = contenders[merit[contenders] > merit.max() - LAST_RESORT / 2]
@@ -68,8 +68,8 @@ def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None)
     def near_copies(member: int) -> Bools:
         return _retells(labels[contenders[member]], labels[contenders])
 
-    # Squaring gives little credit for a mere resemblance.
-    return contenders[cover(belief / belief.sum(), similarity**2, is_open, near_copies, len(given), most, _PRICE)]
+    # The power gives little credit for a mere resemblance.
+    return contenders[cover(belief / belief.sum(), similarity**3, is_open, near_copies, len(given), most, _PRICE)]
 
 
 def preference(labels: Ints, liked: Sequence[int], disliked: Sequence[int]) -> Floats:
