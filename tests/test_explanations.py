@@ -91,7 +91,7 @@ def test_separate_clusters_are_stable_and_pieces_of_a_gaussian_are_not(three_blo
         for clustering in skyclust.explore(np.random.default_rng(d).normal(size=(500, d))):
             assert "stable" not in {cluster.stability_word for cluster in clustering.clusters}
     cut_up = skyclust.explore(blobs(600, 3, 2)[0], n_clusters=4, min_cluster_size=60)[0]
-    assert {cluster.stability_word for cluster in cut_up.clusters if cluster.size < 250} == {"arbitrary"}
+    assert {cluster.apart for cluster in cut_up.clusters if cluster.size < 250} == {False}
 
 
 def test_relations_are_told_apart():

@@ -49,7 +49,7 @@ def _estimate(estimate: Estimate | None) -> Data | None:
 
 
 def _badges(owner: Cluster | Explanation) -> list[str]:
-    return [owner.stability_word]
+    return owner.standing.split(", ")
 
 
 def _curves(curves: Curves, members: Sequence[Ints], fewest: int) -> Data | None:

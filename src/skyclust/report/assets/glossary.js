@@ -1,10 +1,10 @@
 const BADGES = {
-  stable: "It comes back nearly whole when the method runs again on other rows.",
-  uncertain: "It mostly comes back on other rows, with moved borders.",
-  unstable: "It often fails to come back on other rows.",
-  arbitrary: "A cut through one population. It may be useful, but other cuts are as good.",
+  apart: "A gap, or a deep dip in the number of rows, parts it from the others.",
+  touching: "It runs into a neighbour, so the border could be drawn elsewhere.",
+  reproduces: "It comes back when the method runs again on other rows.",
+  "does not reproduce": "It often fails to come back on other rows, or comes back with other borders.",
 };
-const REASSURING = ["stable"];
+const REASSURING = ["apart", "reproduces"];
 const TERMS = {
   Rule: "A short test in the table's own units. It covers a share of the group, and a share of the rows that pass it belong. A blank cell fails.",
   Separates: "How much of the grouping this one column gives away, from 0% to 100%.",
