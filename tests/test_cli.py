@@ -50,9 +50,10 @@ def test_the_commands_in_a_report_run(run):
     assert (
         "--seed 0" in data["commands"]["repeat"] and contents("penguins-clusters")["labels.csv"] == first["labels.csv"]
     )
-    run(*shlex.split(data["commands"]["refine"][1])[1:])
-    before, after = (labels_in(pd.read_csv(f"penguins-clusters/{sub}labels.csv")) for sub in ("", "like-2/"))
-    assert (after[0] == before[1]).all() and after.min() == 0 and after.max() < 5
+    run(*shlex.split(data["commands"]["refine"][-1])[1:])
+    folders = "", f"like-{len(data['results'])}/"
+    before, after = (labels_in(pd.read_csv(f"penguins-clusters/{sub}labels.csv")) for sub in folders)
+    assert (after[0] == before[-1]).all() and after.min() == 0 and after.max() < 5
 
 
 def test_json_is_one_strict_document(run, penguin_result):

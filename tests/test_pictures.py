@@ -19,6 +19,19 @@ def test_one_column_gets_a_histogram_and_its_outlier_is_drawn():
     assert sum(bar.get_height() for bar in result[0].plot().axes[0].patches) == 301
 
 
+def test_a_figure_at_the_tables_median_does_not_stand_out():
+    rng = np.random.default_rng(0)
+    income = np.exp(np.arange(300) % 3 * 3 + rng.normal(0, 0.2, 300))
+    found = skyclust.explore(pd.DataFrame({"income": income}), labelings={"given": np.arange(300) % 3}).candidates
+    clustering = next(
+        one for one in found if (one.labels.reshape(-1, 3) == one.labels[:3]).all() and one.n_clusters == 3
+    )
+    middle = clustering.clustering().labels[1]
+    clusters = first_of(clustering.clustering())["clusters"]
+    assert [own["profile"][0]["isMarked"] for own in clusters] == [number != middle for number in range(3)]
+    assert clusters[middle]["name"] == "medium income"
+
+
 def test_longitude_runs_across_and_latitude_up():
     table = pd.DataFrame(blobs(200, 2, 3)[0] + np.array([40, 5]), columns=["latitude", "longitude"])
     layout = first_of(skyclust.explore(table, max_results=1))["map"]

@@ -240,6 +240,15 @@ def test_hundreds_of_clusters_keep_the_page_small(show):
     assert (labels_of(page)["clustering_1"] == result[0].labels).all()
 
 
+def test_without_clusters_the_pages_say_segments(show):
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    result, choice = skyclust.explore(X), skyclust.choose_k(X)
+    for text in (result.html(), result[0].html(include_rows=False), choice.html()):
+        said = show(text).locator(".page").inner_text()
+        said = re.sub(r"(No evidence of|shows no) clusters|(?s:Support\n.*)|weighs hundreds of clusterings", "", said)
+        assert "segment" in said and not re.findall(r".{0,30}\b(?:cluster|group).{0,30}", said, re.IGNORECASE)
+
+
 def test_a_notebook_shows_the_report_inline(show, penguin_result):
     frame = show(penguin_result._repr_html_()).frame_locator("iframe")
     expect(frame.locator(".card")).to_have_count(len(penguin_result))
@@ -267,7 +276,7 @@ def test_rows_go_by_their_names(show, penguins):
     result = skyclust.explore(table, roles={"bird": "name", "island": "ignore"}, max_results=1)
     page, cluster = show(result.html()), result[0].clusters[0]
     assert cluster.typical_names == tuple(table["bird"][list(cluster.typical_rows)]) and "Biscoe" not in page.content()
-    expect(page.locator(".cluster").first).to_contain_text(", ".join(cluster.typical_names))
+    expect(page.locator(".cluster").first).to_contain_text(" · ".join(cluster.typical_names))
     page.get_by_label("Search rows").fill("n0070")
     expect(page.locator(".rows tbody tr")).to_contain_text([f"Pingu Ñ0070●{result[0].names[result[0].labels[10]]}"])
     page.get_by_label("Highlight cluster 1").click()

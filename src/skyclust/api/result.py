@@ -347,7 +347,7 @@ class Result(Sequence[Clustering]):
             return Result(self._continued(call, table).refine(choice, liked, disliked))
 
     def _continued(self, call: str, table: TableLike | None) -> Exploration:
-        outcome = self.outcome and replace(self.outcome, is_related=None, finding="")
+        outcome = self.outcome and self.outcome.untested()
         exploration = replace(self._exploration, calls=(*self._exploration.calls, call), outcome=outcome)
         return exploration if table is None else exploration.with_table(as_source(table))
 

@@ -26,11 +26,11 @@ def _sizes(clustering: Clustering) -> str:
     return " / ".join(shown) + (f" + {n_noise:,} noise" if n_noise else "")
 
 
-def _print_clusters(clustering: Clustering, heading: str) -> None:
+def _print_clusters(clustering: Clustering) -> None:
     result, shown = clustering.result, clustering.clusters[:_MOST_CLUSTERS]
     columns: dict[str, list[object]] = {
         nouns(result.has_structure)[1].capitalize(): [one.number for one in shown],
-        heading: [one.name for one in shown],
+        "Name": [one.name for one in shown],
         "Rows": [f"{one.size:,}" for one in shown],
     }
     if result.outcome:
@@ -50,14 +50,18 @@ def print_result(result: Result) -> None:
     say(result.verdict, bold=True)
     say()
     rows = [(number, one.title, _sizes(one), one.explanation.standing) for number, one in enumerate(result, 1)]
-    say_table(("#", nouns(result.has_structure)[0].capitalize(), "Rows", "Its groups"), rows)
+    whole, part = nouns(result.has_structure)
+    say_table(("#", whole.capitalize(), "Rows", f"Its {part}s"), rows)
     say()
     for number, clustering in enumerate(result, 1):
         if said := remarks(clustering.explanation, result.has_structure):
             say(" ".join([f"{number}:", *said]))
     say()
-    _print_clusters(result[0], f"of {nouns(result.has_structure)[0]} 1")
-    say_notes(result.notes)
+    say(f"{whole.capitalize()} 1: {result[0].title}", bold=True)
+    if finding := result.outcome and result.outcome.finding:
+        say(finding)
+    _print_clusters(result[0])
+    say_notes([note for note in result.notes if note != finding])
 
 
 def _agreement(sql: Sql) -> str:
@@ -72,7 +76,7 @@ def sql_script(sql: Sql, dialect: str) -> str:
 def print_export(clustering: Clustering, sql: Sql | None, notes: list[str]) -> None:
     say(clustering.title, bold=True)
     say()
-    _print_clusters(clustering, "Name")
+    _print_clusters(clustering)
     say_notes([_agreement(sql), *sql.notes] if sql else notes)
 
 

@@ -45,6 +45,8 @@ class Subject:
     """The columns that carry the space, in the order of the table."""
     names: Sequence[str] = ()
     """The names that clusters keep from before an edit, with "" for those that need one."""
+    kept: Sequence[Cluster] = ()
+    """Those that an edit left alone. A new rule might contradict the name that they keep."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
     ruling = list(dict.fromkeys([*leading, *used[:_RULE_COLUMNS], *marked]))[: 2 * _RULE_COLUMNS]
     conditions = rules.find_conditions([variables[c] for c in ruling], values[:, ruling], labels)
     conditions += [()] * (len(members) - len(conditions))
+    for cluster in subject.kept:
+        conditions[subject.names.index(cluster.name)] = cluster.rule.conditions
     names = cluster_names([variables[c] for c in used], separations[used], by_cluster, whole, conditions, words)
     for number, kept in enumerate(subject.names):
         names[number] = kept or (f"{names[number]} ({number})" if names[number] in subject.names else names[number])

@@ -8,6 +8,7 @@ import numpy as np
 
 from skyclust.base.arrays import Floats
 from skyclust.columns.kind import Condition, Summary, Trait, Variable
+from skyclust.columns.kinds.category import RARE
 
 _UNIT = re.compile(r"[\s_]*[(\[].*[)\]]$|[\s_](?:[mck]?m|[mk]?g|m?l|m?s|pct|usd|eur)$", re.IGNORECASE)
 # Two traits make a name, and a third is read only if it is needed.
@@ -61,6 +62,7 @@ def cluster_names(
             column
             for column in np.argsort(-scores, kind="stable").tolist()
             if own[column].text
+            and not own[column].text.endswith(RARE)
             and (tests[column] or weights[column] >= _RELEVANT * weights.max())
             and not _contradicts(own[column], tests[column])
         ]

@@ -1,6 +1,6 @@
 """A column that people care about, such as churn, and its rate or mean in any group of rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -53,6 +53,10 @@ class Outcome:
         if self.level is None:
             return f"mean {self.column}"
         return f"{self.column} rate" if self.level in ("yes", "1") else f"share with {self.column} {self.level}"
+
+    def untested(self) -> "Outcome":
+        """For a result whose first clustering is no longer the one that was tested."""
+        return replace(self, is_related=None, finding="")
 
     def estimate(self, rows: np.ndarray | slice = slice(None)) -> Estimate:
         values, is_rate = self.values[rows], self.level is not None

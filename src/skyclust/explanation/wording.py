@@ -62,10 +62,8 @@ def relate(first: Ints, labels: Ints, has_structure: bool = True) -> Relation:
 
 
 def distinct_title(explanation: Explanation, taken: Sequence[str]) -> str:
-    """Where the columns are the same, the sizes differ."""
-    sizes = [f"{cluster.size:,}" for cluster in explanation.clusters]
-    detail = f"of {listed(sizes)} rows" if len(sizes) <= 3 else f"the largest of {sizes[0]} rows"
-    titles = [explanation.title, f"{explanation.title}, {detail}"]
+    """Where the columns are the same, the sizes differ. That of a small cluster may be a secret."""
+    titles = [explanation.title, f"{explanation.title}, the largest with {explanation.clusters[0].size:,} rows"]
     return next((title for title in titles if title not in taken), f"{titles[1]} (number {len(taken) + 1})")
 
 

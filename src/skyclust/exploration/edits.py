@@ -39,7 +39,11 @@ def _regrouped(
     model, labels = edits.renumbered(model, labels, names)
     old = exploration.partitions[position]
     given_names = tuple(name for name in model.names if name in {*old.given_names, *given} and name)
-    return _with(exploration, position, replace(old, model=model, labels=labels, given_names=given_names), None)
+    now = set(zip(model.names, np.bincount(labels[labels >= 0]).tolist(), strict=True))
+    kept = tuple(one for one in exploration.explanations()[position].clusters if (one.name, one.size) in now)
+    partition = replace(old, model=model, labels=labels, given_names=given_names, kept=kept)
+    edited = _with(exploration, position, partition, None)
+    return replace(edited, outcome=edited.outcome.untested()) if edited.outcome and position == 0 else edited
 
 
 def rename(exploration: Exploration, position: int, new: Mapping[int | str, str]) -> Exploration:

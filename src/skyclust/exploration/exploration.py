@@ -14,7 +14,7 @@ from skyclust.columns.preparation import Prepared, Searched
 from skyclust.explanation.described import Described, describe_table
 from skyclust.explanation.explanation import Setting, Subject, explain, with_row_names
 from skyclust.explanation.outcome import Outcome
-from skyclust.explanation.records import Explanation
+from skyclust.explanation.records import Cluster, Explanation
 from skyclust.explanation.wording import name_columns, name_method, nouns
 from skyclust.exploration.choice import DEFAULT_INDICES, Choice, Scorer
 from skyclust.indices.registry import Index
@@ -52,6 +52,8 @@ class Partition:
     """Before any edit."""
     given_names: tuple[str, ...] = ()
     """Those of the model's names that the user chose."""
+    kept: tuple[Cluster, ...] = ()
+    """The clusters that the last edit left alone, as they were explained before it."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Exploration:
         if self.known_explanations and all(self.known_explanations):
             return list(filter(None, self.known_explanations))
         subjects = [
-            Subject(p.labels, p.model.rule.space, p.recipe, self.carriers(p.recipe), p.model.names)
+            Subject(p.labels, p.model.rule.space, p.recipe, self.carriers(p.recipe), p.model.names, p.kept)
             for p in self.partitions
         ]
         setting = Setting(self.table, self.described(), self.has_structure, self.options.seed, self.outcome)

@@ -44,8 +44,8 @@ def _is_common(condition: Condition, values: Floats) -> bool:
     return bool(min(*passing, len(values) - sum(passing) or FEWEST_ROWS) >= FEWEST_ROWS)
 
 
-def disclosed(cluster: Cluster, columns: dict[str, Floats], members: np.ndarray, is_named: bool) -> Cluster:
-    """The cluster with only what enough rows stand behind, in these columns. A name that the user gave stays."""
+def disclosed(cluster: Cluster, columns: dict[str, Floats], members: np.ndarray, safe_name: str) -> Cluster:
+    """The cluster with only what enough rows stand behind, in these columns."""
     own = {name: values[members] for name, values in columns.items()}
     profile = {name: disclosed_summary(cluster.profile[name], own[name]) for name in columns}
     words = plain_names(list(cluster.profile))
@@ -57,7 +57,7 @@ def disclosed(cluster: Cluster, columns: dict[str, Floats], members: np.ndarray,
     )
     return replace(
         cluster,
-        name=f"small group {cluster.number}" if tells and not is_named else cluster.name,
+        name=safe_name if tells else cluster.name,
         profile=profile,
         rule=cluster.rule if is_safe_rule else Rule((), 0.0, 0.0),
         typical_rows=(),

@@ -50,6 +50,7 @@ def drawn_data(table: Searched, described: Described, rows: Ints, columns: Colle
     return {
         "places": rows.tolist(),
         "numbers": row_numbers(table, rows).tolist(),
+        "nameColumn": table.name_column,
         "names": table.texts(table.name_column, rows),
         "texts": [(name, [cell[:_LONGEST_TEXT] for cell in cells]) for name, cells in texts.items()],
         "cells": [(one.name, [_text(one, v) for v in own.tolist()]) for one, own in pairs if one.name in columns],

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.labels import largest_only, members_by_cluster
 from skyclust.base.threads import parallel_map
+from skyclust.columns.kind import Summary, Variable
 from skyclust.columns.kinds.number import Quantity
 from skyclust.explanation.outcome import Estimate
 from skyclust.explanation.records import Cluster, ColumnRole, Explanation
@@ -26,6 +28,8 @@ from skyclust.report.rows import drawn_data, drawn_rows, everyone
 _MOST_RESULTS, _MOST_CLUSTERS, _LISTED, _ROW_COLUMNS, _MOST_CURVES = 30, 500, 100, 6, 16
 # A column that the user did not list is shown only if it separates this well.
 _WORTH_SHOWING = 0.05
+# What earns a quantity a word in a name, and a gap in shares that shows in a bar.
+_MARKED_TRAIT, _MARKED_SHARE = 0.4, 0.15
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,8 @@ class _Page:
     drawn: Ints
     """Positions among the searched rows."""
     curves: Curves | None
+    whole: Callable[[str], tuple[Variable, Floats, Summary]]
+    """A variable by its name, with its values and their summary."""
 
     def count(self, n_rows: int) -> int | None:
         return shown_count(n_rows, self.include_rows)
@@ -87,8 +93,13 @@ class _Page:
 
     def cluster(self, cluster: Cluster, bars: Sequence[str | None], names: Sequence[str]) -> Data:
         def cell(name: str, heights: str | None) -> Data:
-            summary = cluster.profile[name]
-            return {"text": summary.text, "contrast": round(summary.contrast, 2), "bars": heights}
+            summary, (variable, _, whole) = cluster.profile[name], self.whole(name)
+            is_marked = (
+                variable.trait(name, summary, whole).strength >= _MARKED_TRAIT
+                if isinstance(variable, Quantity)
+                else abs(summary.contrast) >= _MARKED_SHARE
+            )
+            return {"text": summary.text, "isMarked": bool(is_marked), "bars": heights}
 
         rule = cluster.rule
         return {
@@ -114,21 +125,19 @@ class _Page:
         )
         members = members_by_cluster(labels[described.rows])
         members += [np.arange(0)] * (len(clusters) - len(members))
-        variables = {
-            one.name: (one, own) for one, own in zip(described.schema.variables, described.values.T, strict=True)
-        }
-        values: dict[str, Floats] = {one.name: np.ascontiguousarray(variables[one.name][1]) for one in columns}
+        values, noun = {one.name: self.whole(one.name)[1] for one in columns}, nouns(exploration.has_structure)[1]
         if not self.include_rows:
-            clusters = tuple(disclosed(c, values, members[c.number], c.name in partition.given_names) for c in clusters)
+            safe = [c.name if c.name in partition.given_names else f"{noun} {c.number}" for c in clusters]
+            clusters = tuple(disclosed(c, values, members[c.number], safe[c.number]) for c in clusters)
 
         def overall(column: ColumnRole) -> str:
             if self.include_rows:
                 return column.overall
-            summary = variables[column.name][0].summaries([values[column.name]], 0.0, 1.0)[0]
+            summary = self.whole(column.name)[2]
             return disclosed_summary(replace(summary, text=column.overall), values[column.name]).text
 
         def bars(name: str) -> Sequence[str | None]:
-            if not isinstance(variables[name][0], Quantity):
+            if not isinstance(self.whole(name)[0], Quantity):
                 return [None] * (len(clusters) + 1)
             return histograms(values[name], [*members, np.arange(len(described.rows))], self.include_rows)
 
@@ -144,7 +153,7 @@ class _Page:
             "isEdited": bool(partition.model.rule.edits),
             "nClusters": len(explanation.clusters),
             "nOthers": self.count(int(np.count_nonzero(labels < 0))),
-            "others": "noise" if len(explanation.clusters) <= _LISTED else "smaller clusters and noise",
+            "others": "noise" if len(explanation.clusters) <= _LISTED else f"smaller {noun}s and noise",
             "columns": [
                 {"name": c.name, "separation": c.separation, "isUsed": c.is_used, "text": overall(c), "bars": own}
                 for c, own in zip(columns, whole, strict=True)
@@ -185,12 +194,20 @@ def _page(exploration: Exploration, positions: Sequence[int], include_rows: bool
     examples = np.flatnonzero(np.isin(rows, [row for c in clusters for row in (*c.typical_rows, *c.borderline_rows)]))
     drawn = np.union1d(drawn_rows(exploration.pool.main.geometry, labelings), examples)
     in_input_order = drawn[np.unique(rows[drawn], return_index=True)[1]]
-    return _Page(exploration, include_rows, in_input_order, curves_of(exploration.described()))
+    described = exploration.described()
+    places = {one.name: place for place, one in enumerate(described.schema.variables)}
+
+    @cache
+    def whole(name: str) -> tuple[Variable, Floats, Summary]:
+        variable, values = described.schema.variables[places[name]], described.values[:, places[name]].copy()
+        return variable, values, variable.summaries([values], 0.0, 1.0)[0]
+
+    return _Page(exploration, include_rows, in_input_order, curves_of(described), whole)
 
 
 def summary_data(exploration: Exploration, position: int, include_rows: bool) -> Data:
     data = _page(exploration, [position], include_rows).data([position])
-    if data["outcome"] and (position or data["results"][0]["isEdited"]):
+    if data["outcome"] and position:
         data["outcome"]["finding"] = ""
     if rows := data["rows"]:
         # A summary shows no cells, and names only its typical rows.
@@ -209,7 +226,7 @@ def shortlist_data(exploration: Exploration, include_rows: bool, commands: Comma
     page, labelings = _page(exploration, positions, include_rows), [exploration.partitions[p].labels for p in positions]
     data, listed = page.data(positions), [largest_only(labels, _LISTED) for labels in labelings]
     if len(positions) < len(explanations):
-        data["notes"].append(f"This page shows the first {len(positions)} of {len(explanations)} clusterings.")
+        data["notes"].append(f"This page shows the first {len(positions)} of {len(explanations)} results.")
 
     def counts(first: Ints, second: Ints) -> list[list[int | None]]:
         return [list(map(page.count, row)) for row in contingency(first, second).tolist()]

@@ -17,6 +17,8 @@ from skyclust.io.cells import each_distinct, level_key
 
 # Each level is a dimension, and rarer ones add cost without forming a cluster.
 MOST_LEVELS = 20
+RARE = "(rare categories)"
+"""Stands for all other levels. It tells a reader nothing, so names and rules do without it."""
 # A level names a cluster only if it is true of most members.
 _TYPICAL = 0.7
 _REGIONS = frozenset({"emea", "apac", "latam", "europe", "asia", "africa", "oceania", "anz", "mea"})
@@ -144,7 +146,7 @@ class Category(Choice):
         return values == np.arange(self.n_levels)
 
     def text(self, value: float) -> str:
-        return self.levels[int(value)] if value < len(self.levels) else "(rare categories)"
+        return self.levels[int(value)] if value < len(self.levels) else RARE
 
     def sql(self, condition: Condition) -> str:
         if len(self.levels) not in condition.codes:

@@ -12,7 +12,8 @@ const outcomeText = ({ data }, view, group, { outcome }) => data.outcome && outc
   intervalChart(outcome, view, data.outcome.overall, colourOf(group.number)));
 
 function typicalNames({ data, rows }, { typical }) {
-  return data.rows?.names ? typical.map((row) => rows.name(row)).filter(Boolean).join(", ") : "";
+  const names = data.rows?.names ? typical.map((row) => rows.name(row)).filter(Boolean) : [];
+  return names.length ? rows.introduced(names.join(" · ")) : "";
 }
 
 function highlightButton(page, number, label) {

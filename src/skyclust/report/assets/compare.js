@@ -35,7 +35,7 @@ function comparison(page) {
     menu(["Left", "Right"][place], data.results.map(({ number, title: text }) => `#${number} ${text}`), view.position,
       (position) => page.update({ compared: compared.with(place, position) })),
     plot((data.rows && !left.result.map.bins ? left : view).result.map, view.result.map.labels.map(view.groupOf), view.title, { paintOf: paints[place] }));
-  return [heading("Side by side", "Groups that share most rows share a colour. The table counts rows."),
+  return [heading("Side by side", `${capital(data.noun)}s that share most rows share a colour. The table counts rows.`),
     make("div", { class: "pair" }, views.map(side)),
     scrolling("Counts", make("table", { class: "counts" },
       make("thead", {}, make("tr", {}, make("th", {}, "Left ↓ Right →"), columns.map((group) => title(1, group)))),

@@ -1,3 +1,5 @@
+const countsNoun = ({ k }) => (k > 1 ? "cluster" : "segment");
+
 function supportChart(page) {
   const { support, likely, k: answer } = page.data, shown = page.state.k ?? answer, top = Math.max(...support.map(([, weight]) => weight));
   // The long tail of numbers without support says nothing.
@@ -10,12 +12,12 @@ function supportChart(page) {
     }, weight > 0.2 * top && make("small", {}, percent(weight)), make("i", { style: `height:${(82 * weight) / top}%` }),
     make("span", {}, (isLikely || place % Math.ceil(bars.length / 14) === 0) && k));
   };
-  return [make("h3", {}, "Support for each k"), make("div", { class: "support" }, bars.map(bar)), quiet("Choose a darker bar to see its clusters.")];
+  return [make("h3", {}, "Support for each k"), make("div", { class: "support" }, bars.map(bar)), quiet(`Choose a darker bar to see its ${countsNoun(page.data)}s.`)];
 }
 
 function likelyClusters({ data, state }) {
   const { k, map, sizes, nNoise } = data.likely.find((own) => own.k === (state.k ?? data.k));
-  return [make("h3", {}, k > 1 ? `${k} ${data.k > 1 ? "clusters" : "segments"}${k === data.k ? ", the answer" : ""}` : "The rows"),
+  return [make("h3", {}, k > 1 ? `${k} ${countsNoun(data)}s${k === data.k ? ", the answer" : ""}` : "The rows"),
     plot(map, map.labels, `Map for k = ${k}`), sizeBar(sizes, nNoise),
     make("p", { class: "likely-sizes" }, `${sizes.map(count).join(" · ")} rows`, nNoise !== 0 && `, and ${count(nNoise)} noise`, data.nSearched < data.nRows && ` of the ${count(data.nSearched)} searched`),
     quiet(mapCaption(map, data.nRows))];
@@ -67,7 +69,7 @@ const countsPage = (page) => [
   masthead(page.data, page.data.includesRows, make("p", {}, page.data.advice)),
   make("section", { class: "pair" }, page.part("div", { class: "panel" }, ["k"], supportChart), page.part("div", { class: "panel likely" }, ["k"], likelyClusters)),
   page.data.likely.length > 1 && make("section", {},
-    heading("How the likely answers relate", "Each band is a cluster, as tall as its share of the rows."), splitChart(page)),
+    heading("How the likely answers relate", `Each bar is a ${countsNoun(page.data)}, as tall as its share of the rows.`), splitChart(page)),
   page.part("section", {}, ["method"], indexVotes),
-  make("section", {}, heading("What the words mean"), glossary([], ["Support", "Index", "Noise"])),
+  make("section", {}, heading("What the words mean"), glossary(countsNoun(page.data), [], ["Support", "Index", "Noise"])),
 ];

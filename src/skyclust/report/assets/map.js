@@ -4,6 +4,7 @@ const CORNERS = [null, [[-1, -1], [1, -1], [1, 1], [-1, 1]], [[0, -1.4], [1.3, 1
 const INK = "#18212b", FAINT_INK = "#5b6672", RULE = "#e8eaed";
 // In pixels: how near a mouse and a finger must come to a mark, and how far a press may move and stay a tap.
 const REACH = { mouse: 14, touch: 28 }, TAP = 6;
+const FEW_MARKS = 30;
 
 // The marks of a layout, coloured by `labels`. `options.describe` turns on pointing and selecting.
 class Plot {
@@ -101,7 +102,9 @@ class Plot {
       // The member nearest to the mean lies on the cluster even if that is a ring.
       const marks = [...this.labels.keys()].filter((mark) => this.labels[mark] === label);
       const centre = [0, 1].map((axis) => sum(marks.map((mark) => this.at(mark)[axis])) / marks.length);
-      const [x, y] = this.at(this.nearest(marks, centre));
+      const [x, middle] = this.at(this.nearest(marks, centre));
+      // Its number would hide a small cluster.
+      const y = marks.length < FEW_MARKS ? Math.max(8, middle - 14) : middle;
       pen.strokeText(label, x, y);
       pen.fillText(label, x, y);
     }
@@ -192,9 +195,9 @@ const plot = (layout, labels, name, options = {}) => new Plot(layout, labels, { 
 function mapCaption(layout, nRows) {
   const nDrawn = layout.weights ? sum(layout.weights) : layout.labels.length, nOff = layout.offMap.length;
   return [
-    layout.axes.length ? "" : "A projection chosen to show these groups.",
+    layout.axes.length ? "" : "A projection, chosen to keep the colours apart.",
     layout.weights ? "Each mark pools at least five rows." : "",
     nDrawn < nRows ? `It shows ${count(nDrawn)} of ${count(nRows)} rows.` : "",
-    nOff ? `${counted(nOff, "row")} with a blank or outlying value ${nOff === 1 ? "is" : "are"} drawn at the edge.` : "",
+    nOff ? `${count(nOff)} of the rows shown ${nOff === 1 ? "has" : "have"} a blank or outlying value, and ${nOff === 1 ? "stands" : "stand"} at the edge.` : "",
   ].join(" ").trim();
 }

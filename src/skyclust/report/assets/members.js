@@ -35,8 +35,13 @@ class Rows {
     return this.everyone?.names?.[row] ?? this.drawn.names?.[this.marks.get(row)] ?? "";
   }
 
+  // A bare ID could be taken for a row number.
+  introduced(name) {
+    return /\p{L}/u.test(name) ? name : `${this.drawn.nameColumn} ${name}`;
+  }
+
   title(row) {
-    return this.name(row) ? `${this.name(row)} (row ${count(this.number(row))})` : `Row ${count(this.number(row))}`;
+    return this.name(row) ? `${this.introduced(this.name(row))} (row ${count(this.number(row))})` : `Row ${count(this.number(row))}`;
   }
 
   label(row, position) {
@@ -86,7 +91,7 @@ function memberTable(page) {
   };
   return [make("p", { class: "quiet", "aria-live": "polite" }, `${caption}.`, !data.everyone && ` The page holds ${count(rows.marks.size)} of the ${count(data.nRows)} rows.`),
     listed.length > 0 && scrolling("Rows", make("table", { class: "rows" },
-      make("thead", {}, make("tr", {}, [data.rows.names ? "Name" : "Row", capital(data.noun), ...columns, ...(data.rows.names ? ["Row"] : [])]
+      make("thead", {}, make("tr", {}, [data.rows.names ? data.rows.nameColumn : "Row", capital(data.noun), ...columns, ...(data.rows.names ? ["Row"] : [])]
         .map((name) => make("th", { scope: "col" }, breakable(name))))),
       make("tbody", {}, listed.slice(0, nShown).map(line)))),
     listed.length > nShown && button(`Show more of the ${count(listed.length)}`, () => page.update({ nListed: nShown + MORE_ROWS }), { class: "more" })];

@@ -1,8 +1,8 @@
 const FIRST_COLUMNS = 10;
 
-function profileCell({ text, contrast = 0, bars }, colour) {
+function profileCell({ text, isMarked, bars }, colour) {
   const [middle, range] = bars ? text.split(/ (?=\([^()]*\)$)/) : [text], share = !bars && /^[<>]?([\d.]+)%/.exec(text);
-  return make("div", { class: Math.abs(contrast) >= (bars ? 0.4 : 0.15) ? "cell marked" : "cell" },
+  return make("div", { class: isMarked ? "cell marked" : "cell" },
     bars ? histogram(bars, colour) : share && make("div", { class: "share" }, make("i", { style: `width:${share[1]}%;background:${colour}` })),
     make("span", {}, middle), range && [" ", make("small", {}, range)]);
 }

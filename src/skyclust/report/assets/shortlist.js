@@ -32,7 +32,7 @@ function shortlistPage(page) {
   return [
     masthead(data, data.rows, outcome && make("p", { class: "finding" }, outcome.finding,
       ` Over the whole table, the ${outcome.title} is ${outcome.overall.text}.`)),
-    page.part("section", { class: "cards", "aria-label": "The clusterings" }, ["chosen", "merges"],
+    page.part("section", { class: "cards", "aria-label": "The results" }, ["chosen", "merges"],
       () => data.results.map((_, position) => resultCard(page, position))),
     make("section", { class: "chosen" }, page.part("div", {}, ["chosen", "merges"], chosenHeading),
       make("div", { class: "workspace" }, picture(page), page.part("div", { class: "clusters" }, [...edits, "selection"], groupCards))),
@@ -42,6 +42,6 @@ function shortlistPage(page) {
     data.results.length > 1 && page.part("section", { class: "compare" }, ["compared", "merges", "names"], comparison),
     pool(page),
     make("section", {}, heading("What the words mean"),
-      glossary(data.results, ["Rule", "Separates", "Typical, borderline", "Noise", "AMI", ...(outcome ? ["Interval"] : []), "Skyline"])),
+      glossary(data.noun, data.results, ["Rule", "Separates", "Typical, borderline", "Noise", "AMI", ...(outcome ? ["Interval"] : []), "Skyline"])),
   ];
 }

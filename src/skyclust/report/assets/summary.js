@@ -23,7 +23,7 @@ function summaryPage(page) {
           result.nOthers !== 0 && ` ${capital(result.others)}: ${sizeText(result.nOthers, data.nRows)}.`),
         outcome && make("p", {}, `Over the whole table, the ${outcome.title} is ${outcome.overall.text}. `, outcome.finding),
         quiet(`Found as ${result.description}${result.isEdited ? ", after edits" : ""}.`),
-        glossary([result], outcome ? ["Separates", "Interval"] : ["Separates"]))),
+        glossary(data.noun, [result], outcome ? ["Separates", "Interval"] : ["Separates"]))),
     scrolling(`The ${data.noun}s`, make("table", { class: "overview" },
       make("thead", {}, make("tr", {}, [capital(data.noun), "Size", outcome?.title, "Rule"].filter(Boolean).map((name) => make("th", { scope: "col" }, name)))),
       make("tbody", {}, groups.map(line)))),
