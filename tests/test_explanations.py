@@ -13,7 +13,9 @@ from skyclust.columns.kind import Condition
 from skyclust.columns.kinds.category import Category
 from skyclust.columns.kinds.number import Number
 from skyclust.explanation.records import Rule
+from skyclust.explanation.stability import lie_apart
 from skyclust.explanation.wording import relate
+from skyclust.geometry.space import Space
 from tests.tables import best_ami, blobs
 
 
@@ -92,6 +94,11 @@ def test_separate_clusters_are_stable_and_pieces_of_a_gaussian_are_not(three_blo
             assert "stable" not in {cluster.stability_word for cluster in clustering.clusters}
     cut_up = skyclust.explore(blobs(600, 3, 2)[0], n_clusters=4, min_cluster_size=60)[0]
     assert {cluster.apart for cluster in cut_up.clusters if cluster.size < 250} == {False}
+
+
+def test_a_handful_of_far_rows_lies_apart():
+    points = np.random.default_rng(0).normal(size=(304, 2)) + 40 * (np.arange(304) >= 300)[:, None]
+    assert lie_apart(Space(points), (np.arange(304) >= 300).astype(np.int32)).all()
 
 
 def test_relations_are_told_apart():

@@ -225,8 +225,10 @@ def test_long_names_are_whole_on_a_phone(show):
 def test_a_summary_prints_on_one_page(show, five):
     page = show(five[0].rename({0: "Loyal"}).html())
     expect(page.locator(".overview tbody th").first).to_contain_text("Loyal")
+    table = pd.DataFrame(blobs(600, 8, 20)[0]).add_prefix("A long name of measurement ").assign(spent=range(600))
+    crowded = show(skyclust.explore(table, outcome="spent", n_clusters=20, max_results=1)[0].html(), viewport=PHONE)
     for paper in ("A4", "Letter"):
-        assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
+        assert [len(re.findall(rb"/Type /Page\b", one.pdf(format=paper))) for one in (page, crowded)] == [1, 1]
     page = show(five.html())
     page.emulate_media(media="print")
     expect(page.locator(".map canvas")).to_be_visible()

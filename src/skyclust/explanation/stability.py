@@ -29,7 +29,8 @@ def _has_valley(first: Floats, second: Floats) -> bool:
         np.vstack([first, second]) @ dividing_line(first, second),
         np.arange(len(first) + len(second)) >= len(first),
     )
-    low, high, border = along[~is_second].mean(), along[is_second].mean(), np.quantile(along, 1 - is_second.mean())
+    low, high = along[~is_second].mean(), along[is_second].mean()
+    border = np.quantile(along, 1 - is_second.mean(), method="midpoint")
     counts = [np.count_nonzero(np.abs(along - place) <= (high - low) / 8) for place in (border, low, high)]
     return bool(((along > border) == is_second).mean() >= 0.9 and counts[0] <= _DEEP * min(counts[1:]))
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints, ratio
+from skyclust.base.labels import cluster_means
 from skyclust.columns.kind import Variable
 from skyclust.report.disclosure import FEWEST_ROWS
 from skyclust.report.maps import Map, MapKind
@@ -44,13 +45,13 @@ def ticks(variable: Variable, low: float, high: float) -> list[tuple[int, str]]:
 
 
 def _cells(places: Floats, labels: Ints, grids: tuple[int, ...]) -> tuple[Floats, Ints, Ints]:
-    """The centre, label and number of rows of each cell that holds enough rows of one cluster."""
+    """The mean place, label and number of rows of each cell that holds enough rows of one cluster."""
     found = []
     for grid in grids:
         keys = np.column_stack([np.minimum(places * grid, grid - 1).astype(int), labels])
         cells, owners, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
         is_full = counts >= FEWEST_ROWS
-        found.append(((cells[is_full, :-1] + 0.5) / grid, cells[is_full, -1], counts[is_full]))
+        found.append((cluster_means(places, owners.ravel(), len(cells))[is_full], cells[is_full, -1], counts[is_full]))
         places, labels = places[~is_full[owners.ravel()]], labels[~is_full[owners.ravel()]]
     centres, own_labels, sizes = map(np.concatenate, zip(*found, strict=True))
     return centres, own_labels, sizes

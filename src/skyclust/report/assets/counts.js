@@ -2,17 +2,19 @@ const countsNoun = ({ k }) => (k > 1 ? "cluster" : "segment");
 
 function supportChart(page) {
   const { support, likely, k: answer } = page.data, shown = page.state.k ?? answer, top = Math.max(...support.map(([, weight]) => weight));
-  // The long tail of numbers without support says nothing.
-  const bars = support.slice(0, Math.max(8, support.findLastIndex(([, weight]) => weight >= 0.005) + 2));
-  const bar = ([k, weight], place) => {
+  // The long tails would leave each bar too narrow to read or tap.
+  const bars = support.filter(([k]) => k >= likely[0].k - 3 && k <= Math.max(8, likely.at(-1).k + 2));
+  const rest = 1 - sum(bars.map(([, weight]) => weight));
+  const bar = ([k, weight]) => {
     const isLikely = likely.some((own) => own.k === k);
     return make(isLikely ? "button" : "div", {
       class: k === answer ? "answer" : null, title: `k = ${k}: ${percent(weight)}`, "data-key": `k ${k}`,
       ...(isLikely && { type: "button", "aria-label": `k = ${k}: ${percent(weight)} support`, "aria-pressed": k === shown, onclick: () => page.update({ k }) }),
     }, weight > 0.2 * top && make("small", {}, percent(weight)), make("i", { style: `height:${(82 * weight) / top}%` }),
-    make("span", {}, (isLikely || place % Math.ceil(bars.length / 14) === 0) && k));
+    make("span", {}, k));
   };
-  return [make("h3", {}, "Support for each k"), make("div", { class: "support" }, bars.map(bar)), quiet(`Choose a darker bar to see its ${countsNoun(page.data)}s.`)];
+  return [make("h3", {}, "Support for each k"), make("div", { class: "support" }, bars.map(bar)), quiet(`Choose a darker bar to see its ${countsNoun(page.data)}s.`,
+    rest >= 0.005 && ` All other numbers together have ${percent(rest)}.`)];
 }
 
 function likelyClusters({ data, state }) {

@@ -35,7 +35,7 @@ function scale(values, from, to) {
 // `data-key` names a control across renders, so that it keeps the focus.
 const button = (text, onclick, attributes = {}) =>
   make("button", { type: "button", onclick, "data-key": attributes["aria-label"] ?? text, ...attributes }, text);
-const breakable = (name) => name.split(/(?<=[_./])/).map((piece) => [piece, make("wbr")]);
+const breakable = (name) => name.split(/(?<=[_./])|(?<=\p{Ll})(?=\p{Lu})/u).map((piece) => [piece, make("wbr")]);
 const quiet = (...children) => make("p", { class: "quiet" }, children);
 const scrolling = (name, child) => make("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": name }, child);
 const heading = (title, ...about) => make("div", { class: "heading" }, make("h2", {}, title), about.length ? quiet(about) : null);

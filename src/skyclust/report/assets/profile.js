@@ -14,7 +14,7 @@ function profileTable({ result, groups }, nColumns) {
     make("td", {}, profileCell(column, NOISE_COLOUR)));
   return make("table", { class: "profile", style: `--columns:${groups.length + 1}` },
     make("thead", {}, make("tr", {}, make("th", { scope: "col" }, "Column"),
-      groups.map(({ number, name }) => make("th", { scope: "col" }, swatch(number), `${number}: ${name}`)), make("th", { scope: "col" }, "Whole table"))),
+      groups.map(({ number, name }) => make("th", { scope: "col" }, swatch(number), `${number}: `, breakable(name))), make("th", { scope: "col" }, "Whole table"))),
     make("tbody", {}, result.columns.slice(0, nColumns).map(row)));
 }
 
