@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import zipfile
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -59,7 +60,7 @@ def literal(cell):
 
 
 def evaluated(cursor, table, expression):
-    types = {"f": "DOUBLE PRECISION", "i": "INTEGER", "M": "TIMESTAMP"}
+    types = {"f": "DOUBLE PRECISION", "i": "INTEGER", "M": "TIMESTAMP", "m": "INTERVAL"}
     columns = ['"{}" {}'.format(n.replace('"', '""'), types.get(table[n].dtype.kind, "TEXT")) for n in table]
     cursor.execute(f"CREATE TEMPORARY TABLE t (place INTEGER, {', '.join(columns)})")
     cursor.execute(
@@ -88,6 +89,7 @@ def test_sql_equals_its_stated_agreement(database, awkward):
     (dialect, cursor), (table, clustering) = database, awkward
     sql = clustering.sql(dialect)
     assert (evaluated(cursor, table, sql.expression) == clustering.predict(table, names=True)).mean() == sql.agreement
+    assert 0.6 < sql.held_out_agreement < sql.agreement and "-99" not in sql.expression
     assert 0.75 < sql.agreement < 1 and sql.expression.count("WHEN") < 40 and sql.n_rows == len(table)
 
 
@@ -101,7 +103,7 @@ def survey():
         uses=[";".join(np.array(["bus", "50% car", "on foot"])[own > 0]) or None for own in bits[:3].T],
         woke=[
             f"{(22 + 9 * late + hour) % 24}:{minute:02}"
-            for late, hour, minute in zip(bits[3], plan, rng.integers(0, 60, n), strict=True)
+            for late, hour, minute in zip(bits[3], *rng.integers(0, [3, 60], (n, 2)).T, strict=True)
         ],
         box=np.where(bits[4], "Call me", None),
         mood=np.array(["Disagree", "Neutral", "Agree", "Strongly agree"])[2 * bits[5] + rng.integers(0, 2, n)],
@@ -120,6 +122,38 @@ def test_sql_reads_every_kind_of_column_as_the_model_does(database, survey):
     sql = clustering.sql(dialect)
     assert all(f'"{name}' in sql.expression for name in ("plan", "uses", "woke", "box", "mood", "day", "rating", "lat"))
     assert (evaluated(cursor, table, sql.expression) == clustering.predict(table, names=True)).mean() == sql.agreement
+
+
+LENGTHS_OF_TIME = {
+    "minutes": (150, lambda seconds: f"{seconds // 60}:{seconds % 60:02}"),
+    "hours": (9000, lambda seconds: f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.5"),
+    "days": (20_000, lambda seconds: str(pd.Timedelta(seconds=seconds))),
+    "typed": (20_000, lambda seconds: pd.Timedelta(seconds=seconds)),
+}
+
+
+@cache
+def calls(form):
+    scale, write = LENGTHS_OF_TIME[form]
+    seconds = (np.random.default_rng(0).normal(10 + np.arange(150) % 3 * 12) * scale).astype(int).tolist()
+    table = pd.DataFrame({"duration": [*map(write, seconds), None]})
+    return table, skyclust.explore(table, n_clusters=3, max_results=1)[0]
+
+
+@pytest.mark.parametrize("form", LENGTHS_OF_TIME)
+def test_sql_compares_lengths_of_time(database, form):
+    (dialect, cursor), (table, clustering) = database, calls(form)
+    sql = clustering.sql(dialect)
+    if (form, dialect) == ("typed", "sqlite"):
+        table = table.apply(lambda column: column.dt.total_seconds())
+    assert (evaluated(cursor, table, sql.expression) == clustering.names_of(clustering.labels)).mean() == sql.agreement
+    assert sql.agreement > 0.99 and ["INTERVAL" in note for note in sql.notes] == [True] * (form == "typed")
+
+
+def test_sql_for_a_log_says_which_table_it_runs_on():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"customer": (who := rng.integers(0, 80, 600)), "spent": rng.normal(10 + who % 2 * 30)})
+    assert "one row for each 'customer'" in skyclust.explore(log, group_by="customer")[0].sql().notes[0]
 
 
 def test_cells_that_a_database_would_misread_are_avoided_or_named(three_blobs):

@@ -33,6 +33,7 @@ def measure(table, result, outcomes):
     return {
         "stated": first.sql().agreement,
         "in SQLite": (first.names_of(first.labels) == found).mean(),
+        "held out": first.sql().held_out_agreement,
         "branches": first.sql().expression.count("\n") - 1,
         "unrelated": np.mean([outcome.is_related is False for outcome in led]),
     }

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from skyclust.api.result import Clustering, Result
+from skyclust.base.phrases import percent
 from skyclust.cli.terminal import inert, say, say_notes, say_table
 from skyclust.counting.answer import CountChoice
 from skyclust.explanation.records import Cluster
@@ -65,7 +66,10 @@ def print_result(result: Result) -> None:
 
 
 def _agreement(sql: Sql) -> str:
-    return f"The SQL gives the model's answer on {sql.agreement:.2%} of the {sql.n_rows:,} rows."
+    return (
+        f"The SQL gives the model's answer on {sql.agreement:.2%} of the {sql.n_rows:,} rows. "
+        f"On new rows, expect about {percent(sql.held_out_agreement)}."
+    )
 
 
 def sql_script(sql: Sql, dialect: str) -> str:

@@ -219,6 +219,9 @@ class Trait:
 class Variable(Column):
     """A column, or a part of one, with one number per cell. It describes groups of its cells."""
 
+    written: frozenset[Any] | None = field(default=None, kw_only=True, compare=False)
+    """The `spellings` of a whole table, if they have been looked at."""
+
     @property
     def variables(self) -> tuple["Variable", ...]:
         return (self,)
@@ -251,6 +254,10 @@ class Variable(Column):
     def words(self, condition: "Condition") -> str:
         verb = "is" if condition.operator == "in" else condition.operator
         return f"{self.name} {verb} {' or '.join(map(self.text, condition.codes))}"
+
+    def spellings(self, reader: Reader) -> frozenset[Any]:
+        """What its SQL must know of how these cells are written."""
+        return frozenset()
 
     def sql(self, condition: "Condition") -> str:
         """A test that SQLite, DuckDB and PostgreSQL all take. It is not true of NULL."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.columns.kind import Condition, Variable, sql_name, sql_value
+from skyclust.columns.kinds.duration import Duration
 from skyclust.columns.kinds.number import Quantity
 from skyclust.io.cells import PLAIN_BLANKS
 from skyclust.io.table import Cells, as_text
@@ -22,19 +23,33 @@ MOST_BRANCHES = 40
 _MOST_LEAVES = 120
 # The share of the rows that a branch or a condition must put right to be worth reading.
 _WORTH_READING = 0.0004
+# So many held-out rows fix an agreement to about a point, and a large table then needs only one fold.
+_FOLDS, _ENOUGH_HELD_OUT = 5, 400
 
 
 @dataclass(frozen=True)
 class Sql:
-    """A CASE that gives each row the name of its cluster, and NULL for noise."""
+    """A CASE that gives each row the name of its cluster, and NULL for noise.
+
+    Attributes
+    ----------
+    expression : str
+        From CASE to END. `str` gives it too.
+    agreement : float
+        The share of the explored rows on which it equals the model.
+    n_rows : int
+        The rows that the agreement was counted on.
+    held_out_agreement : float
+        The agreement to expect on new rows, by cross-validation. It is lower, most of all for a small table.
+    notes : tuple of str
+        What it expects of the columns in the database.
+    """
 
     expression: str
     agreement: float
-    """The share of rows on which it equals the model."""
     n_rows: int
-    """The rows of the explored table that the agreement was counted on."""
+    held_out_agreement: float
     notes: tuple[str, ...] = ()
-    """What it expects of the columns in the database."""
 
     def __str__(self) -> str:
         return self.expression
@@ -132,8 +147,12 @@ def _pruned(branches: list[Branch], columns: Mapping[str, Floats], labels: Ints)
     return branches
 
 
+def _by_name(variables: Sequence[Variable], values: Floats) -> dict[str, Floats]:
+    return {one.name: np.ascontiguousarray(own) for one, own in zip(variables, values.T, strict=True)}
+
+
 def fit_branches(variables: Sequence[Variable], values: Floats, labels: Ints) -> list[Branch]:
-    columns = {one.name: np.ascontiguousarray(own) for one, own in zip(variables, values.T, strict=True)}
+    columns = _by_name(variables, values)
     return _pruned(_flattened(_grow(variables, columns, labels), labels), columns, labels)
 
 
@@ -142,14 +161,32 @@ def count_agreeing(branches: Sequence[Branch], columns: Mapping[str, Floats], la
     return int(np.count_nonzero(np.select(met, [branch.label for branch in branches]) == labels))
 
 
+def cross_validated(variables: Sequence[Variable], values: Floats, labels: Ints) -> float:
+    """The agreement of branches on rows that they were not fitted to. The rows are in no meaningful order."""
+    n_agreeing, n_held_out, folds = 0, 0, np.arange(len(labels)) % _FOLDS
+    for fold in np.unique(folds):
+        if n_held_out < _ENOUGH_HELD_OUT:
+            held = folds == fold
+            branches = fit_branches(variables, values[~held], labels[~held])
+            n_agreeing += count_agreeing(branches, _by_name(variables, values[held]), labels[held])
+            n_held_out += int(held.sum())
+    return n_agreeing / n_held_out
+
+
 def _test(condition: Condition, dialect: str) -> str:
     """SQLite imports a CSV file as text, with '' for a blank, and would compare that letter by letter."""
     variable, name = condition.variable, sql_name(condition.column)
     if dialect == "sqlite" and _is_numeric(variable):
         return condition.sql.replace(f"{name} ", f"CAST(NULLIF({name}, '') AS REAL) ")
+    if dialect == "sqlite" and is_interval(variable):
+        return f"CAST(NULLIF({name}, '') AS REAL) {condition.operator} {sql_value(condition.codes[0])}"
     if dialect == "sqlite" and variable.role == "date":
         return f"JULIANDAY({name}) {condition.operator} JULIANDAY({sql_value(condition.value)})"
     return condition.sql
+
+
+def is_interval(variable: Variable) -> bool:
+    return isinstance(variable, Duration) and variable.is_interval
 
 
 def _is_numeric(variable: Variable) -> bool:

@@ -372,14 +372,20 @@ def write_model(path: str | os.PathLike[str], saved: SavedModel) -> None:
         "encoder": encoder,
         "model": _save_model(saved.model),
         "title": saved.title,
-        "sql": [[dialect, sql.expression, sql.agreement, sql.n_rows, sql.notes] for dialect, sql in saved.sql.items()],
+        "sql": [
+            [dialect, sql.expression, sql.agreement, sql.n_rows, sql.held_out_agreement, sql.notes]
+            for dialect, sql in saved.sql.items()
+        ],
     }
     with replacing(path) as temporary:
         write_container(temporary, document)
 
 
 def _model_alone(saved: Document) -> SavedModel:
-    sql = {dialect: Sql(text, share, n_rows, tuple(notes)) for dialect, text, share, n_rows, notes in saved["sql"]}
+    sql = {
+        dialect: Sql(text, share, n_rows, held_out, tuple(notes))
+        for dialect, text, share, n_rows, held_out, notes in saved["sql"]
+    }
     return SavedModel(_model(saved["model"], _encoder(saved["encoder"]), Space), saved["title"], sql)
 
 

@@ -1,5 +1,6 @@
 """Lengths of time, in seconds."""
 
+import math
 import re
 from dataclasses import dataclass
 from datetime import timedelta
@@ -7,8 +8,7 @@ from datetime import timedelta
 import numpy as np
 
 from skyclust.base.arrays import Floats
-from skyclust.base.errors import InputError
-from skyclust.columns.kind import MOSTLY, Condition, Inspection, Reader, words_in
+from skyclust.columns.kind import MOSTLY, Condition, Inspection, Reader, sql_name, sql_value, words_in
 from skyclust.columns.kinds.number import Quantity
 from skyclust.io.cells import each_distinct, parse_number
 
@@ -57,5 +57,28 @@ class Duration(Quantity):
         whole = str(timedelta(seconds=min(round(abs(value), 3), 8e13)))
         return "-" * (value < 0) + (whole.rstrip("0") if "." in whole else whole)
 
+    def spellings(self, reader: Reader) -> frozenset[int]:
+        """The seconds in each cell's leading unit. A type of its own has none."""
+        cells = reader.cells(self.name)
+        distinct = () if isinstance(cells, np.ndarray) else map(_parts, set(cells))
+        return frozenset(
+            next(size for part, size in zip(own, _SECONDS, strict=True) if part) for own in distinct if own
+        )
+
+    @property
+    def is_interval(self) -> bool:
+        return self.written == frozenset()
+
     def sql(self, condition: Condition) -> str:
-        raise InputError(f"SQL has no common way to read the lengths of time in {self.name!r}. Give them as numbers.")
+        """SQLite cannot parse a length of time. Without their colons, 59:30 and 1:02:03 are in order as numbers."""
+        name, seconds = sql_name(self.name), condition.codes[0]
+        if self.is_interval:
+            return f"{name} {condition.operator} INTERVAL '{seconds:f} seconds'"
+        cell, leading = f"TRIM(CAST({name} AS TEXT))", max(self.written or [3600])
+        for mark in [" days ", " day ", ":"] if leading == _SECONDS[0] else [":"]:
+            cell = f"REPLACE({cell}, '{mark}', '')"
+        digits, rest = 0, abs(seconds)
+        for size in _SECONDS[_SECONDS.index(leading) : -1]:
+            digits, rest = 100 * (digits + int(rest // size)), rest % size
+        limit = sql_value(math.copysign(round(digits + rest, 9), seconds))
+        return f"CAST(NULLIF({cell}, '') AS DOUBLE PRECISION) {condition.operator} {limit}"

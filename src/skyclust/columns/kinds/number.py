@@ -222,8 +222,14 @@ class Number(Quantity):
         """To three significant digits at least, however wide the column's spread."""
         return round(value, max(self.decimals(spread), self.decimals(abs(value) / 10) if value else 0))
 
+    def spellings(self, reader: Reader) -> frozenset[float]:
+        """The codes for no answer that occur. All possible ones would bury each test."""
+        values = self._parse(reader, _measures(reader.cells(self.name)))
+        return frozenset(values[np.isnan(self.codes.blanked(values)) & ~np.isnan(values)].tolist())
+
     def sql(self, condition: Condition) -> str:
-        passing = np.array([code for code in CODES if condition.holds(np.array(code))], float)
+        possible = CODES if self.written is None else np.array(sorted(self.written))
+        passing = possible[condition.holds(possible)]
         if not len(codes := passing[np.isnan(self.codes.blanked(passing))]):
             return super().sql(condition)
         return f"({super().sql(condition)} AND {sql_name(self.name)} NOT IN ({', '.join(map(sql_value, codes))}))"
