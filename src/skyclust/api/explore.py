@@ -9,13 +9,16 @@ from skyclust.api.first_run import compile_once
 from skyclust.api.result import Result, describe_call
 from skyclust.base.errors import InputError
 from skyclust.base.threads import threads
+from skyclust.columns.identifiers import IGNORE
 from skyclust.columns.logs import roll_up
 from skyclust.columns.schema import Columns, check_usage
 from skyclust.exploration.choice import EPSILON, Indices, Reduce, Select, Similarity, check_selection
 from skyclust.exploration.exploration import search_table
 from skyclust.exploration.outcome import led_by_outcome
+from skyclust.exploration.steering import Wishes, steered
 from skyclust.io.sources import TableLike, as_source
 from skyclust.search.catalogue import Algorithms, GivenLabels, check_algorithms, check_labelings
+from skyclust.search.hints import Examples, Pairs, check_hints, examples_in
 from skyclust.search.options import ClusterCounts, RandomState, SearchOptions, check_constraints, check_seed
 from skyclust.search.strategies import STRATEGIES, check_options
 
@@ -29,6 +32,9 @@ def explore(
     roles: Mapping[str, str] | None = None,
     group_by: str | int | None = None,
     outcome: str | int | None = None,
+    examples: Examples = None,
+    together: Pairs = None,
+    apart: Pairs = None,
     n_clusters: ClusterCounts = None,
     min_cluster_size: int | None = None,
     allow_noise: bool = True,
@@ -65,6 +71,11 @@ def explore(
     outcome : name or position, optional
         A column of numbers or of two answers, such as churn. It takes no part in the distances. Each cluster gets
         its mean or rate, and the good clustering that separates it best comes first, if other rows confirm that.
+    examples : dict or column name, optional
+        Names for a few rows, by position from 0, as in `{4: "Loyal"}`; or a column in which they are filled in. Each
+        row ends up in the cluster of its name, and groups with no example stay clusters of their own.
+    together, apart : list of pairs of row positions, optional
+        Rows that must share a cluster, and rows that must not.
     n_clusters : int, range or (least, most), optional
     min_cluster_size : int, optional
         In rows of the whole table.
@@ -121,6 +132,14 @@ def explore(
     for option, column in {"group_by": group_by, "outcome": outcome}.items():
         if not isinstance(column, str | Integral | None):
             raise InputError(f"{option} must be one column's name or position, not a {type(column).__name__}.")
+    if isinstance(examples, str):
+        if group_by is not None:
+            raise InputError("With group_by, give examples by the position of each group, not as a column of the log.")
+        (named,) = source.head().resolve(examples)
+        examples = examples_in(source, named)
+        options = replace(options, usage=replace(options.usage, roles={**options.usage.roles, named: IGNORE}))
+    if (hints := check_hints(examples, together, apart)) and (strategy, select) != ("auto", "coverage"):
+        raise InputError("Hints choose the clusterings themselves, so they need the default strategy and selection.")
     if group_by is not None:
         with threads(n_jobs):
             source, usage, outcome = roll_up(source, group_by, options.usage, outcome)
@@ -131,5 +150,6 @@ def explore(
     started += compile_once()
     with threads(n_jobs):
         found = search_table(source, options, on_progress=on_progress or (lambda share: None), started=started)
-        chosen = replace(found, calls=(call,), n_jobs=n_jobs).select(choice)
+        found = replace(found, calls=(call,), n_jobs=n_jobs)
+        chosen = steered(found, choice, Wishes(hints=hints)) if hints and len(found.pool) else found.select(choice)
         return Result(chosen if outcome is None else led_by_outcome(chosen, choice, str(outcome)))

@@ -22,6 +22,7 @@ from skyclust.exploration import edits
 from skyclust.exploration.choice import DEFAULT_INDICES, EPSILON, Indices, Reduce, Select, Similarity, check_selection
 from skyclust.exploration.exploration import Exploration, Partition
 from skyclust.exploration.sql import sql_by_dialect
+from skyclust.exploration.steering import Wishes, hints_as_edited, refined
 from skyclust.indices.scoring import Scores, resolve_indices, score_labelings
 from skyclust.io.sources import TableLike, as_source
 from skyclust.io.table import Source
@@ -30,7 +31,10 @@ from skyclust.model.sql import Sql
 from skyclust.persistence import schema
 from skyclust.report.figures import figure_of
 from skyclust.report.pages import inline_frame, static_page, write_page
+from skyclust.report.rows import row_numbers
 from skyclust.report.shortlist import Commands, shortlist_data, summary_data
+from skyclust.search.hints import Examples, Pairs, check_hints, examples_of_table
+from skyclust.search.options import ClusterCounts, cluster_counts
 from skyclust.search.pool import Failure
 
 if TYPE_CHECKING:
@@ -274,6 +278,25 @@ class Result(Sequence[Clustering]):
         table = self._exploration.table
         return table.texts(table.name_column, np.arange(len(table.positions)))
 
+    @property
+    def examples(self) -> dict[int, str]:
+        """The rows that were named so far, by position."""
+        return dict(hints_as_edited(self._exploration).examples)
+
+    @property
+    def rows_to_name(self) -> list[int]:
+        """Up to five positions: a typical row of each cluster with no example, then the rows most in doubt."""
+        first, steering = self[0], self._exploration.steering
+        covered = set(first.labels[list(self.examples)].tolist())
+        typical = [
+            row for cluster in first.clusters if cluster.number not in covered for row in cluster.typical_rows[:1]
+        ]
+        return list(dict.fromkeys([*typical, *(steering.doubtful if steering else ())]))[:5]
+
+    def row_numbers(self, positions: Iterable[int]) -> list[int]:
+        """The numbers by which reports and commands call these rows: their lines in a file, or else places from 1."""
+        return row_numbers(self._exploration.table, np.array(list(positions), int)).tolist()
+
     def __reduce__(self) -> tuple[type, tuple[Exploration]]:
         return Result, (self._exploration,)
 
@@ -312,29 +335,40 @@ class Result(Sequence[Clustering]):
         space: str | None = None,
         table: TableLike | None = None,
     ) -> "Result":
-        """Choose again from the same pool, with no new search. The options are those of `explore`.
+        """Choose again from the same pool, with no new search and no hints. The options are those of `explore`.
 
         A loaded result that searched only a sample needs its `table`, to label the other rows.
         """
         call = describe_call(Result.select, dict(locals()))
         choice = check_selection(select, max_results, indices, reduce, similarity, epsilon, space)
         with threads(self._exploration.n_jobs):
-            return Result(self._continued(call, table).select(choice))
+            return Result(replace(self._continued(call, table), steering=None).select(choice))
 
     def refine(
         self,
         like: int | Iterable[int] = (),
         unlike: int | Iterable[int] = (),
         *,
+        n_clusters: ClusterCounts = None,
+        examples: Examples = None,
+        together: Pairs = None,
+        apart: Pairs = None,
         max_results: int | None = None,
         table: TableLike | None = None,
     ) -> "Result":
-        """Search again near some clusterings and away from others. The liked ones lead the new result.
+        """Search again: near some clusterings and away from others, with another count, or by hints on rows.
+
+        The liked ones lead the new result, unless a count or new hints ask for a change. Earlier hints still hold,
+        and the names that you gave follow their rows.
 
         Parameters
         ----------
         like, unlike : int or list of int
             Positions in this result, from 0.
+        n_clusters : int, range or (least, most), optional
+            For this step only.
+        examples, together, apart : optional
+            As in `explore`. What is said again about a row or a pair replaces the earlier hint.
         max_results : int, optional
             5 by default.
         table : table, optional
@@ -343,8 +377,12 @@ class Result(Sequence[Clustering]):
         call = describe_call(Result.refine, dict(locals()))
         choice = check_selection(max_results=max_results)
         liked, disliked = self._candidates_at("like", like), self._candidates_at("unlike", unlike)
+        counts = None if n_clusters is None else cluster_counts(n_clusters, least=2)
         with threads(self._exploration.n_jobs):
-            return Result(self._continued(call, table).refine(choice, liked, disliked))
+            exploration = self._continued(call, table)
+            named = examples_of_table(exploration.table.at_hand(), examples) if isinstance(examples, str) else examples
+            wishes = Wishes(liked, disliked, counts, check_hints(named, together, apart))
+            return Result(refined(exploration, choice, wishes))
 
     def _continued(self, call: str, table: TableLike | None) -> Exploration:
         outcome = self.outcome and self.outcome.untested()

@@ -13,6 +13,7 @@ from skyclust.api.result import Result
 from skyclust.base.errors import InputError, check_choice
 from skyclust.base.phrases import counted
 from skyclust.cli import edits, outputs, summaries
+from skyclust.cli.hints import take_hints
 from skyclust.cli.options import typed_words
 from skyclust.cli.terminal import progress, say, say_json, say_notes
 from skyclust.io.table import Source
@@ -95,6 +96,7 @@ def explore(table: str, out: str | None, no_rows: bool, overwrite: bool, as_json
     paths = _result_paths(source, Path(out or outputs.default_folder(table, "clusters")), overwrite, table)
     settings = given["strategy_options"]
     given["strategy_options"] = {name: int(value) if value.isdecimal() else value for name, value in settings.items()}
+    take_hints(given, source, given["group_by"] is not None)
     with progress("Searching") as advance:
         result = skyclust.explore(source, on_progress=advance, **given)
     _deliver(result, source, table, paths, no_rows, overwrite, as_json)
@@ -109,6 +111,7 @@ def refine(
             raise InputError(f"There is no clustering {wrong[0]}: this result has 1 to {len(earlier)}.")
         given[option] = [number - 1 for number in given[option]]
     paths = _result_paths(source, Path(out or outputs.default_folder(table, "refined")), overwrite, table, result)
+    take_hints(given, source, earlier[0].roll_up(source) is not source)
     _deliver(earlier.refine(table=source, **given), source, table, paths, no_rows, overwrite, as_json)
 
 

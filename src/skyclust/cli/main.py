@@ -48,6 +48,7 @@ def main() -> None:
 @options.columns
 @options.name("--outcome", "A column such as churn, which the first clustering should separate.", metavar="COLUMN")
 @options.name("--group-by", "For a log: cluster one row for each value of this column.", metavar="COLUMN")
+@options.hints
 @options.max_results
 @options.n_clusters
 @click.option("--min-cluster-size", type=int, help="The fewest rows in a cluster.")
@@ -115,10 +116,12 @@ def assign(**given: Any) -> None:
 @click.argument("table")
 @click.option("--like", multiple=True, type=int, metavar="N", help="Search near clustering N.")
 @click.option("--unlike", multiple=True, type=int, metavar="N", help="Keep away from clustering N.")
+@options.n_clusters
+@options.hints
 @options.name("--out", "The folder to write to. [default: STEM-refined]", metavar="DIR")
 @options.together(options.max_results, options.no_rows, options.overwrite, options.as_json, options.reading)
 def refine(**given: Any) -> None:
-    """Search again, near the clusterings that you like."""
+    """Search again: near the clusterings that you like, or by rows that you name."""
     _run("actions", "refine", given)
 
 

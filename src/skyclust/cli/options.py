@@ -70,6 +70,12 @@ columns = together(
         "number, category, boolean, date, ordinal, tags, time, latitude, longitude, name or ignore.",
     ),
 )
+hints = together(
+    name("--examples", "A column in which you wrote the group of a few rows.", metavar="COLUMN"),
+    click.option("--example", "named_rows", multiple=True, metavar="ROW=NAME", help="Name a row, by its number."),
+    click.option("--together", multiple=True, metavar="ROW,ROW", help="Two rows that share a cluster."),
+    click.option("--apart", multiple=True, metavar="ROW,ROW", help="Two rows that do not."),
+)
 n_clusters = click.option("--n-clusters", metavar="K|A-B", callback=_read_counts, help="A number, or a range.")
 indices = names("--indices", "Validity indices.")
 max_results = click.option("--max-results", type=int, help="The most clusterings to return. [default: 5]")

@@ -62,6 +62,9 @@ def print_result(result: Result) -> None:
     if finding := result.outcome and result.outcome.finding:
         say(finding)
     _print_clusters(result[0])
+    if result.examples and result.rows_to_name:
+        say()
+        say(f"Most useful to name next: rows {', '.join(map(str, result.row_numbers(result.rows_to_name)))}")
     say_notes([note for note in result.notes if note != finding])
 
 
@@ -109,7 +112,9 @@ def result_document(result: Result) -> dict[str, Any]:
     ]
     counts: dict[str, Any] = {"n_rows": len(result[0].labels), "n_candidates": len(result.candidates)}
     counts |= {"outcome": result.outcome and _attributes(result.outcome, "column", "level", "is_related", "finding")}
-    return _attributes(result, "verdict", "has_structure", "notes") | counts | {"clusterings": clusterings}
+    return (
+        _attributes(result, "verdict", "has_structure", "notes", "rows_to_name") | counts | {"clusterings": clusterings}
+    )
 
 
 def print_choice(choice: CountChoice) -> None:

@@ -89,6 +89,7 @@ _FAMILY_NAMES = {
     "many": "many small clusters",
     "smoothed": "smoothed k-means",
     "latent_classes": "latent classes",
+    "hints": "your hints",
     "merge": "merging two clusters",
     "split": "splitting a cluster",
     "density_levels": "dense against sparse rows",

@@ -24,8 +24,9 @@ from skyclust.model.rules import Rule
 from skyclust.ranking.evidence import evidence_of_structure
 from skyclust.ranking.ranker import SHIPPED, Ranker
 from skyclust.ranking.segments import with_segments
-from skyclust.ranking.shortlist import LAST_RESORT, best_segments, preference, shortlist, standing
+from skyclust.ranking.shortlist import LAST_RESORT, best_segments, shortlist, standing
 from skyclust.search.default import extended, jobs_of_every_family
+from skyclust.search.hints import Steering
 from skyclust.search.options import Constraints, SearchOptions
 from skyclust.search.pool import Job, Pool, Recipe
 from skyclust.search.refinement import jobs_near
@@ -74,6 +75,9 @@ class Exploration:
     chance_of_structure: float | None = None
     """What `has_structure` rests on. A saved result does not keep it."""
     outcome: Outcome | None = None
+    steering: Steering | None = None
+    n_first: int | None = None
+    """How many candidates the first search found, once later steps have added some."""
 
     def __deepcopy__(self, memo: object) -> "Exploration":
         return self
@@ -120,7 +124,7 @@ class Exploration:
             raise InputError(
                 "This is not the table that the result was made from: its rows differ, or their order does."
             )
-        return replace(self, table=table, described=_Description(table))
+        return replace(self, table=table, described=Description(table))
 
     def extended(self, jobs: Sequence[Job], constraints: Constraints, deadline: float | None = None) -> "Exploration":
         pool = extended(self.pool, self.table.at_hand().sample, jobs, constraints, deadline)
@@ -179,18 +183,9 @@ class Exploration:
             allowed = np.setdiff1d(allowed, short)
         raise InputError(self.options.constraints.explain_empty_pool(strategy))
 
-    def refine(self, choice: Choice, liked: Sequence[int], disliked: Sequence[int]) -> "Exploration":
-        if not liked and not disliked:
-            raise InputError("Name at least one clustering that you like, or one that you do not.")
-        if set(liked) & set(disliked):
-            raise InputError("A clustering cannot be both liked and disliked.")
-        wider = self.extended(jobs_near(self.pool, liked, self.options.seed + len(self.pool)), self.constraints)
-        wider = replace(wider, scorer=Scorer())
-        return wider.select(choice, liked, preference(wider.pool.labels, liked, disliked))
-
 
 @dataclass(frozen=True)
-class _Description:
+class Description:
     table: Prepared
 
     @once
@@ -252,7 +247,7 @@ def search_table(
     pool, judging_starts = search(table, options, on_progress, for_jobs), time.perf_counter()
     table = replace(table, notes=(*table.notes, *_notes_on_additions(pool, options)))
     exploration = Exploration(
-        options, table, pool, chance > 0.5, _Description(table), ranker=ranker, chance_of_structure=chance
+        options, table, pool, chance > 0.5, Description(table), ranker=ranker, chance_of_structure=chance
     )
     if is_default and len(pool):
         exploration = replace(exploration, pool=exploration.judged(pool, exploration.constraints))

@@ -35,9 +35,9 @@ def _explained(labels: Ints, centred: Floats) -> float:
 
 
 def _contenders(exploration: Exploration, choice: Choice) -> Ints:
-    """Another selection than the default is the user's own, and only its order may change."""
+    """Another selection than the default, or a steered one, is the user's own, and only its order may change."""
     pool, listed = exploration.pool, np.array([partition.candidate for partition in exploration.partitions])
-    if choice.select != "coverage":
+    if choice.select != "coverage" or exploration.steering:
         return listed
     allowed = exploration.constraints.allows(pool.labels)
     if exploration.constraints.n_clusters is None:
@@ -89,7 +89,7 @@ def led_by_outcome(exploration: Exploration, choice: Choice, column: str) -> Exp
         return concluded(exploration, None, f"Too few rows have a value of {column!r} to choose a {result} by it.")
     places, truth = exploration.table.positions[choosing], outcome.values[checking]
     best = _best(exploration, _contenders(exploration, choice), places, outcome.values[choosing])
-    rival = exploration.partitions_of([best])[0]
+    rival = ([own for own in exploration.partitions if own.candidate == best] or exploration.partitions_of([best]))[0]
     guesses = [_guesses(own.labels, outcome.values, choosing, checking) for own in (usual, rival)]
     usual_holds, rival_holds = (_beats_chance(own, truth, exploration.options.seed) for own in guesses)
     errors = [(truth - own) ** 2 for own in guesses]

@@ -160,8 +160,8 @@ def _majority(votes: Ints) -> Ints:
     return votes[np.arange(len(votes)), support.argmax(axis=1)]
 
 
-def _fit_border(space: Space, labels: Ints) -> Border:
-    """Choose the rule that best predicts the labels; for a vote, with each row left out."""
+def _tried_borders(space: Space, labels: Ints) -> tuple[list[Border], Floats]:
+    """Rules from the simplest up, and how well each predicts the labels; for a vote, with each row left out."""
     none = np.empty(0, np.int32)
     trials = []
     for rule in discriminants(space.points, labels):
@@ -173,7 +173,16 @@ def _fit_border(space: Space, labels: Ints) -> Border:
     # Every cluster counts, however small, or a rule could win by ignoring one.
     weights = np.bincount(labels + 1)[labels + 1] ** -0.5
     accuracy = np.array([np.average(predicted == labels, weights=weights) for _, predicted in trials])
-    border = trials[int(np.argmax(accuracy >= accuracy.max() - _WORTHWHILE))][0]
+    return [border for border, _ in trials], accuracy
+
+
+def border_accuracy(space: Space, labels: Ints) -> float:
+    return float(_tried_borders(space, labels)[1].max())
+
+
+def _fit_border(space: Space, labels: Ints) -> Border:
+    borders, accuracy = _tried_borders(space, labels)
+    border = borders[int(np.argmax(accuracy >= accuracy.max() - _WORTHWHILE))]
     wrong = np.flatnonzero(Rule(space, labels, border).predict(space.points) != labels)
     # A row that could be mistaken for an exception must be listed too.
     return replace(border, exceptions=np.flatnonzero(matching(space, wrong, space.points)[1]) if len(wrong) else wrong)

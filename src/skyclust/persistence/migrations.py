@@ -74,6 +74,8 @@ def _from_1(old: Document) -> Document:
     table = {"searched_rows": old["rows"], "left_out": [[name, None] for name in old["left_out"]]}
     return old | {
         "format_version": 2,
+        "steering": None,
+        "n_first": None,
         "outcome": None,
         "options": unrecorded | options | old["constraints"],
         "encoder": _encoder_1(encoder) | _schema_1(old["schema"]["fields"], old["schema"]),

@@ -33,6 +33,7 @@ from skyclust.model.rules import Border, Discriminant, Edit, Rule
 from skyclust.model.sql import Sql
 from skyclust.persistence.container import DAMAGE, read_container, write_container
 from skyclust.persistence.migrations import MIGRATIONS
+from skyclust.search.hints import Hints, Steering
 from skyclust.search.options import Constraints, SearchOptions
 from skyclust.search.pool import Failure, Judgement, Pool, Recipe
 from skyclust.search.spaces import SearchSpace, SpaceKind
@@ -286,6 +287,17 @@ def _save_outcome(outcome: Outcome) -> Document:
     return {"column": outcome.column, "level": outcome.level, "values": outcome.values} | found
 
 
+def _save_steering(steering: Steering) -> Document:
+    hints = steering.hints
+    said = {"examples": list(hints.examples.items()), "together": hints.together, "apart": hints.apart}
+    return said | {"doubtful": steering.doubtful, "notes": steering.notes}
+
+
+def _steering(saved: Document) -> Steering:
+    together, apart = (tuple((first, second) for first, second in saved[key]) for key in ("together", "apart"))
+    return Steering(Hints(dict(saved["examples"]), together, apart), tuple(saved["doubtful"]), tuple(saved["notes"]))
+
+
 def _save(exploration: Exploration) -> Document:
     table, scorer = exploration.table, exploration.scorer
     models = parallel_map(_save_model, [partition.model for partition in exploration.partitions])
@@ -309,6 +321,8 @@ def _save(exploration: Exploration) -> Document:
         "calls": exploration.calls,
         "has_structure": exploration.has_structure,
         "outcome": exploration.outcome and _save_outcome(exploration.outcome),
+        "steering": exploration.steering and _save_steering(exploration.steering),
+        "n_first": exploration.n_first,
         "encoder": _save_encoder(table.encoder),
         "table": {
             "searched_rows": table.rows,
@@ -349,7 +363,8 @@ def _exploration(saved: Document) -> Exploration:
     found = _options(saved["options"]), searched, _pool(saved["pool"], spaces), saved["has_structure"]
     scorer = Scorer(tuple(INDICES[name] for name in saved["scores"]["indices"]), saved["scores"]["space"])
     chosen, outcome = (tuple(partitions), explanations, scorer), saved["outcome"] and Outcome(**saved["outcome"])
-    return Exploration(*found, lambda: described, *chosen, tuple(saved["calls"]), outcome=outcome)
+    later = {"steering": saved["steering"] and _steering(saved["steering"]), "n_first": saved["n_first"]}
+    return Exploration(*found, lambda: described, *chosen, tuple(saved["calls"]), outcome=outcome, **later)
 
 
 class SavedModel(NamedTuple):
