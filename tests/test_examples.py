@@ -152,6 +152,11 @@ def test_bad_hints_are_named(four, options, message):
         four[2].refine(**options)
 
 
+def test_a_page_without_rows_does_not_say_which_were_named(four):
+    result = four[2].refine(examples={123: "a"})
+    assert "123: 'a'" in result.html() and "123: 'a'" not in result.html(include_rows=False)
+
+
 def test_the_command_takes_the_row_numbers_that_it_prints(run):
     printed = run("explore", PENGUINS, "--example", "2=Adelie", "--example", "162=Gentoo", "--out", "one").output
     row = printed.split("Most useful to name next: rows ")[1].split(",")[0]

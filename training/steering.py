@@ -1,4 +1,4 @@
-"""What named rows are worth, out of fold: `python -m training.steering FOLDER [open|locked]`, after `python -m training`."""
+"""Named rows, out of fold: `python -m training.steering FOLDER [open|locked]`, after `python -m training`."""
 
 import sys
 from pathlib import Path
@@ -23,7 +23,9 @@ PER_CLASS, DRAWS, WRONG = 3, 3, 0.1
 
 def draw_examples(rng, truth):
     return {
-        int(row): int(own) for own in np.unique(truth) for row in rng.permutation(np.flatnonzero(truth == own))[:PER_CLASS]
+        int(row): int(own)
+        for own in np.unique(truth)
+        for row in rng.permutation(np.flatnonzero(truth == own))[:PER_CLASS]
     }
 
 

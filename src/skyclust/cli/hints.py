@@ -12,6 +12,7 @@ from skyclust.io.table import Source
 def take_hints(given: dict[str, Any], source: Source, is_log: bool) -> None:
     """Replace the typed hints in `given` with the arguments of `explore` and `refine`."""
     named, pairs = given.pop("named_rows"), {option: given[option] for option in ("together", "apart")}
+    given |= dict.fromkeys(pairs)
     if named and given["examples"]:
         raise InputError("Give --examples or --example, not both.")
     if not named and not any(pairs.values()):
@@ -26,7 +27,7 @@ def take_hints(given: dict[str, Any], source: Source, is_log: bool) -> None:
     for option, texts in pairs.items():
         if wrong := [text for text in texts if text.count(",") != 1]:
             raise InputError(f"--{option} takes two rows, as in 5,8, not {wrong[0]!r}.")
-        given[option] = [tuple(map(position, text.split(","))) for text in texts]
+        given[option] = [tuple(map(position, text.split(","))) for text in texts] or None
 
 
 def _finder(source: Source, is_log: bool) -> Callable[[str], int]:

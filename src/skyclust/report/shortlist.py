@@ -1,6 +1,7 @@
 """A shortlist as the plain data that the page renders."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -28,6 +29,8 @@ from skyclust.report.rows import drawn_data, drawn_rows, everyone
 _MOST_RESULTS, _MOST_CLUSTERS, _LISTED, _ROW_COLUMNS, _MOST_CURVES = 30, 500, 100, 6, 16
 # A column that the user did not list is shown only if it separates this well.
 _WORTH_SHOWING = 0.05
+# A call with these tells of single rows.
+_HINTS = re.compile(r"\b(examples|together|apart)=")
 # What earns a quantity a word in a name, and a gap in shares that shows in a bar.
 _MARKED_TRAIT, _MARKED_SHARE = 0.4, 0.15
 
@@ -238,7 +241,7 @@ def shortlist_data(exploration: Exploration, include_rows: bool, commands: Comma
         "counts": [[counts(one, other) for other in listed[place:]] for place, one in enumerate(listed)],
         "candidates": candidates_data(exploration, include_rows),
         "commands": {
-            "repeat": commands.repeat,
+            "repeat": commands.repeat if include_rows or not any(map(_HINTS.search, exploration.calls)) else None,
             "refine": [commands.refine(p + 1) for p in positions],
             "export": commands.export,
         },

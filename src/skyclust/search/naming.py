@@ -16,8 +16,8 @@ from skyclust.search.families import FAMILIES, Plan
 from skyclust.search.spaces import MOST_DIMENSIONS
 
 _VOTERS = 300
-# The weights of predicting each example from the others, of doing so with small clusters, of keeping names apart, and of
-# having about as many clusters as names. They are low, because many fair candidates beat the few that look best.
+# The weights of predicting each example from the others, of doing so with small clusters, of keeping names apart,
+# and of having about as many clusters as names. They are low: many fair candidates beat the few that look best.
 _PREDICTS, _IS_SHARP, _IS_PURE, _COUNT_FITS = 0.1, 0.05, 6.0, 1.5
 # The weight of agreeing with the names so far, and how many examples those count for in each cluster.
 _AGREES, _GUESSED_EXAMPLES = 10.0, 2.0
@@ -73,7 +73,11 @@ class Tally:
 
     def say(self) -> Floats:
         """The log of each labeling's weight in a vote."""
-        return self.fit() + _IS_PURE * self.purity() - _COUNT_FITS * np.abs(np.log(self.n_clusters.clip(1) / self.seeds.n_groups))
+        return (
+            self.fit()
+            + _IS_PURE * self.purity()
+            - _COUNT_FITS * np.abs(np.log(self.n_clusters.clip(1) / self.seeds.n_groups))
+        )
 
 
 class _Vote:

@@ -43,4 +43,4 @@ const pool = (page) => make("details", { class: "pool" },
   make("summary", {}, `All ${count(page.data.candidates.counts.length)} candidates, and how to repeat this run`),
   make("div", { class: "pair" }, page.part("div", { class: "panel" }, ["axes", "candidate"], candidateChart),
     page.part("div", { class: "panel candidate", "aria-live": "polite" }, ["candidate"], candidateDetails)),
-  make("div", { class: "repeat" }, command(page.data.commands.repeat)));
+  page.data.commands.repeat && make("div", { class: "repeat" }, command(page.data.commands.repeat)));
