@@ -4,10 +4,10 @@ from pathlib import Path
 import click
 
 import skyclust
-from benchmarks import features, targets
+from benchmarks import features, handover, targets
 from benchmarks.measuring import print_header
 
-GROUPS = targets.GROUPS | features.GROUPS
+GROUPS = targets.GROUPS | features.GROUPS | handover.GROUPS
 
 
 @click.command()
