@@ -85,8 +85,10 @@ def split(exploration: Exploration, position: int, cluster: int | str, n_cluster
     members, labels = np.flatnonzero(old.labels == number), old.labels.copy()
     if table.positions[members].min() >= 0:
         labels[members] = model.label_map[model.rule.edited_labels[table.positions[members]]]
+    elif (whole := table.at_hand()).probe.drawn is None and model.encoder is whole.encoder:
+        labels[members] = model.label_values(whole.values[members])
     else:
-        labels[members] = predict([model], table.at_hand().source)[0, members]
+        labels[members] = predict([model], whole.source)[0, members]
     parts, stem = np.array([number, *range(len(names), len(names) + n_parts - 1)]), names[number]
     by_size = parts[np.argsort(-np.bincount(labels[members], minlength=parts[-1] + 1)[parts], kind="stable")]
     names += [""] * (n_parts - 1)

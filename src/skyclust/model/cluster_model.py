@@ -59,6 +59,11 @@ class ClusterModel:
         notes = drift_notes(self.encoder, seen, int(unusual.sum()), len(labels))
         return Prediction(labels, confidence, unusual, source.notes() + notes)
 
+    def label_values(self, values: Floats) -> Ints:
+        """For rows that have been read already."""
+        _fit([self])
+        return self.label_map[_by_rules([self], values)[0]]
+
     def _details(self, batch: Table) -> tuple[Ints, Floats, Bools, Tally]:
         values, seen, is_odd = _read(self.encoder, batch)
         labels, points = _by_rules([self], values)[0], self.projection.apply(self.encoder.features(values))

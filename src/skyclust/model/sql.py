@@ -78,8 +78,8 @@ def meets(conditions: Sequence[Condition], columns: Mapping[str, Floats], n_rows
     return met
 
 
-def _gini_gains(holds: Bools, classes: Floats) -> Floats:
-    passing, total = (holds.astype(np.float32) @ classes).astype(float), classes.sum(axis=0, dtype=float)
+def _gini_gains(passing: Floats, total: Floats) -> Floats:
+    """From the rows of each cluster that pass each test, and all its rows."""
     purities = [ratio((side**2).sum(axis=-1), side.sum(axis=-1)) for side in (passing, total - passing, total)]
     return purities[0] + purities[1] - purities[2]
 
@@ -88,28 +88,36 @@ def _grow(variables: Sequence[Variable], columns: Mapping[str, Floats], labels: 
     """Always split the leaf that gains most."""
     tests = [test for one in variables for test in one.conditions(columns[one.name], labels)]
     holds = np.array([test.holds(columns[test.column]) for test in tests]).reshape(len(tests), len(labels)).T.copy()
-    classes = (labels[:, None] == np.unique(labels)).astype(np.float32)
-    root, waiting, turn = _Node(np.arange(len(labels))), list[tuple[float, int, _Node, Condition]](), count()
+    classes = (labels[:, None] == (clusters := np.unique(labels))).astype(np.float32)
+    root, waiting, turn = _Node(np.arange(len(labels))), list[tuple[float, int, _Node, Condition, Floats]](), count()
 
-    def offer(node: _Node) -> None:
+    def passing_among(rows: Ints) -> Floats:
+        by_cluster = (rows[labels[rows] == cluster] for cluster in clusters)
+        return np.column_stack([holds[own].sum(axis=0, dtype=np.int32) for own in by_cluster]).astype(float)
+
+    def offer(node: _Node, passing: Floats) -> None:
         if not tests or np.ptp(labels[node.rows]) == 0:
             return
-        best = tests[int(_gini_gains(holds[node.rows].T, classes[node.rows]).argmax())]
+        total = classes[node.rows].sum(axis=0, dtype=float)
+        best = tests[int(_gini_gains(passing, total).argmax())]
         # The thresholds of the whole table pick the column, and those of these rows the exact place.
         values = columns[best.column][node.rows]
         finer = [best, *best.variable.conditions(values, labels[node.rows])]
-        gains = _gini_gains(np.array([test.holds(values) for test in finer]), classes[node.rows])
+        gains = _gini_gains(
+            (np.array([test.holds(values) for test in finer]) @ classes[node.rows]).astype(float), total
+        )
         if gains.max() > 1e-6:
-            heapq.heappush(waiting, (-gains.max(), next(turn), node, finer[int(gains.argmax())]))
+            heapq.heappush(waiting, (-gains.max(), next(turn), node, finer[int(gains.argmax())], passing))
 
-    offer(root)
+    offer(root, passing_among(root.rows))
     for _ in range(_MOST_LEAVES - 1):
         if waiting:
-            _, _, node, test = heapq.heappop(waiting)
+            _, _, node, test, passing = heapq.heappop(waiting)
             passes = test.holds(columns[test.column][node.rows])
             node.test, node.children = test, [_Node(node.rows[passes]), _Node(node.rows[~passes])]
-            for child in node.children:
-                offer(child)
+            smaller, larger = sorted(node.children, key=lambda child: len(child.rows))
+            offer(smaller, own := passing_among(smaller.rows))
+            offer(larger, passing - own)
     return root
 
 
@@ -195,7 +203,9 @@ def _is_numeric(variable: Variable) -> bool:
 
 def reads_as_written(conditions: Sequence[Condition], cells: Mapping[str, Cells], values: Floats) -> bool:
     """Whether a database that holds these cells, with NULL for blanks, finds the rows that the conditions mean."""
-    variable = conditions[0].variable
+    variable, first = conditions[0].variable, next(iter(cells.values()))
+    if _is_numeric(variable) and isinstance(first, np.ndarray) and np.array_equal(first, values, equal_nan=True):
+        return True
     columns = ", ".join(f"{sql_name(name)} {'NUMERIC' if _is_numeric(variable) else 'TEXT'}" for name in cells)
     rows = zip(
         *([None if cell in PLAIN_BLANKS else cell for cell in as_text(own)] for own in cells.values()), strict=True
