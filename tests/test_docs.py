@@ -1,11 +1,13 @@
 """The examples in the manual run, and its links lead somewhere."""
 
+import doctest
 import re
 import shlex
 import shutil
 
 import pytest
 
+from skyclust.api import model, result
 from skyclust.indices.registry import INDICES
 from tests.tables import ROOT
 
@@ -24,6 +26,13 @@ def test_the_examples_run(page, run):
             exec(code, names)
         for line in code.splitlines() if language == "console" else ():
             assert run(*shlex.split(line.removeprefix("uv run "))[1:]).stdout
+
+
+@pytest.mark.parametrize("module", [model, result], ids=lambda module: module.__name__)
+def test_the_examples_in_docstrings_run(module, run):
+    shutil.copytree(ROOT / "examples", "examples")
+    outcome = doctest.testmod(module)
+    assert outcome.attempted and not outcome.failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

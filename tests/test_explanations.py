@@ -187,7 +187,6 @@ def test_every_number_and_word_follows_from_the_labelled_table(seed):
 def test_a_rule_reads_one_way_and_admits_when_it_is_poor():
     size, plan = Condition(Number("size"), ">", (2.0,)), Condition(Category("plan", ("A", "B", "C")), "in", (0.0, 1.0))
     assert str(Rule((size, plan), 0.9, 0.9)) == "size > 2 and (plan is A or B)"
-    assert str(Rule((size, Condition(Number("size"), "<=", (7.5,))), 0.9, 0.9)) == "2 < size <= 7.5"
     assert str(Rule((plan,), 0.3, 0.9)) == "only roughly: plan is A or B"
     assert str(Rule((size,), 0.0, 0.0)) == "no short rule describes it"
 

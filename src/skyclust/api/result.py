@@ -42,14 +42,21 @@ if TYPE_CHECKING:
 
 
 class Candidate:
-    """One distinct clustering that the search found.
+    """One distinct clustering that the search found. `clustering()` makes a full `Clustering` of it.
 
     Attributes
     ----------
-    family, parameters
+    n_clusters : int
+    family : str
         The first algorithm that found it.
-    space, scaling, columns
-        The name of the space that it was found in, how that is scaled, and the columns that carry it.
+    parameters : dict
+        That algorithm's settings.
+    space, scaling : str
+        The name of the space that it was found in, and how that is scaled.
+    columns : list of str
+        The columns that carry the space.
+    description : str
+        All of these in a line.
     """
 
     def __init__(self, exploration: Exploration, number: int) -> None:
@@ -65,7 +72,7 @@ class Candidate:
 
     @property
     def labels(self) -> Ints:
-        """The labels of the searched rows, `result.candidates.rows`."""
+        """The labels of the searched rows, in the shape of `result.candidates.rows`. -1 is noise."""
         positions = self._exploration.table.positions
         return self._exploration.pool.labels[self._number, positions[positions >= 0]]
 
@@ -75,13 +82,35 @@ class Candidate:
         return self.score(self._indices)
 
     def score(self, indices: Indices) -> Scores:
-        """The values of these indices, given by name or as functions, on the searched rows."""
+        """Compute validity indices on the searched rows, with the noise penalty.
+
+        Parameters
+        ----------
+        indices : list of str or callable
+            Names of indices, or functions of `(X, labels)` for which larger is better.
+
+        Returns
+        -------
+        Scores
+            A dict of values by name. An undefined one is NaN, and `reasons` says why.
+        """
         exploration, resolved = self._exploration, resolve_indices(indices or ())
         with threads(exploration.n_jobs):
             return exploration.scorer.scores(exploration.pool, [self._number], resolved, self._scored_in).of(0)
 
     def clustering(self) -> "Clustering":
-        """This candidate as a full clustering, which labels every row and explains itself."""
+        """Make a full clustering of this candidate.
+
+        Returns
+        -------
+        Clustering
+            It labels every input row, explains itself, and can be edited and saved.
+
+        Raises
+        ------
+        InputError
+            If a sample was searched and the result was loaded without its table.
+        """
         with threads(self._exploration.n_jobs):
             return Clustering(*edits.adopt(self._exploration, self._number))
 
@@ -90,12 +119,21 @@ class Candidate:
 
 
 class Candidates(Sequence[Candidate]):
-    """The whole pool."""
+    """The whole pool, as a sequence of `Candidate`.
+
+    Attributes
+    ----------
+    rows : ndarray of shape (n_searched,)
+        The positions of the input rows that the candidates label.
+    failures : sequence of Failure
+        The algorithms that raised an error, with their settings.
+    n_evaluated : int
+        The clusterings that were made, repeats included.
+    """
 
     def __init__(self, exploration: Exploration) -> None:
         self._exploration = exploration
         self.rows: Ints = np.flatnonzero(exploration.table.positions >= 0)
-        """The input rows that the candidates label."""
         self.failures: Sequence[Failure] = exploration.pool.failures
         self.n_evaluated: int = exploration.pool.n_evaluated
 
@@ -114,7 +152,29 @@ class Candidates(Sequence[Candidate]):
 
 
 class Clustering(Candidate, Model):
-    """A clustering that labels every input row, and any new one. Each edit returns a new clustering."""
+    """A clustering that labels every input row, and any new one.
+
+    It is a `Candidate` and a `Model`, and has all that those have. Each edit returns a new clustering, numbered by
+    falling size again, in which names follow their rows. An edit that cannot be made raises `InputError`.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (n_rows,)
+    sizes : ndarray of shape (n_clusters,)
+    names : list of str
+    clusters : sequence of Cluster
+    explanation : Explanation
+
+    Examples
+    --------
+    >>> import skyclust
+    >>> chosen = skyclust.explore("examples/penguins.csv", exclude=["species"], n_clusters=3)[0]
+    >>> edited = chosen.rename({0: "Common"}).merge([1, 2]).split("Common")
+    >>> sorted(name for name in edited.names if name.startswith("Common"))
+    ['Common 1', 'Common 2']
+    >>> edited.labels.shape, chosen.n_clusters
+    ((344,), 3)
+    """
 
     def __init__(self, exploration: Exploration, position: int) -> None:
         self._position, self._n_jobs = position, exploration.n_jobs
@@ -154,15 +214,50 @@ class Clustering(Candidate, Model):
         return bool(self._partition.given_names)
 
     def rename(self, names: Mapping[Any, str]) -> "Clustering":
-        """Give clusters new names, as in `{0: "Loyal"}`. In every edit, a cluster goes by its number or its name."""
+        """Give clusters names of your own.
+
+        Parameters
+        ----------
+        names : dict
+            From a cluster's number or present name to its new name, as in `{0: "Loyal"}`. No two may end up the same.
+
+        Returns
+        -------
+        Clustering
+            With the same labels.
+        """
         return self._edited(edits.rename, names)
 
     def merge(self, clusters: Iterable[int | str]) -> "Clustering":
-        """Make one cluster of several. Clusters are then numbered by size again, and names follow their rows."""
+        """Make one cluster of several.
+
+        Parameters
+        ----------
+        clusters : list of int or str
+            The numbers or names of at least two clusters, and not of all.
+
+        Returns
+        -------
+        Clustering
+            The merged cluster joins the names that you gave its parts with " + ", or else is named afresh.
+        """
         return self._edited(edits.merge, clusters)
 
     def split(self, cluster: int | str, n_clusters: int = 2) -> "Clustering":
-        """Cut one cluster into `n_clusters`, and leave every other row where it is."""
+        """Cut one cluster by k-means in this clustering's space, and leave every other row where it is.
+
+        Parameters
+        ----------
+        cluster : int or str
+            A cluster's number, or its name.
+        n_clusters : int, default 2
+            The number of parts.
+
+        Returns
+        -------
+        Clustering
+            The parts of a cluster that you named "Loyal" are "Loyal 1", "Loyal 2", ... by size. Others get new names.
+        """
         return self._edited(edits.split, cluster, n_clusters)
 
     def _edited(self, edit: Callable[..., Exploration], *arguments: object) -> "Clustering":
@@ -179,6 +274,7 @@ class Clustering(Candidate, Model):
 
     @property
     def explanation(self) -> Explanation:
+        """The title, the columns that separate, the clusters, and the relation to the first clustering."""
         return self._exploration.explanations()[self._position]
 
     @property
@@ -192,32 +288,66 @@ class Clustering(Candidate, Model):
         return self.explanation.clusters
 
     def typical_texts(self, cluster: int) -> list[str]:
-        """A cluster's typical rows in the table's main column of free text, if there is one and it is at hand."""
+        """Read a cluster's typical rows in the table's main column of free text.
+
+        Parameters
+        ----------
+        cluster : int
+
+        Returns
+        -------
+        list of str
+            Empty if there is no such column, or the table is not at hand.
+        """
         table, rows = self._exploration.table, np.array(self.clusters[cluster].typical_rows, int)
         return table.texts(next(iter(text_columns(table)), None), rows) or []
 
     def plot(self) -> "Figure":
-        """A Matplotlib figure of the searched rows, on a map that shows these groups."""
+        """Draw the searched rows as a map, a histogram or curves, whichever shows these clusters.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
         with threads(self._exploration.n_jobs):
             return figure_of(self._exploration, self._position)
 
     def html(self, *, include_rows: bool = True) -> str:
-        """The summary as text."""
+        """The summary that `report` writes.
+
+        Parameters
+        ----------
+        include_rows : bool, default True
+            If False, the page holds no row, and no figure or category that rests on fewer than five.
+
+        Returns
+        -------
+        str
+        """
         with threads(self._n_jobs):
             return static_page(summary_data(self._exploration, self._position, include_rows))
 
     def report(self, path: str | os.PathLike[str], *, include_rows: bool = True) -> None:
-        """Write a summary of this clustering that prints on one page. `result.report` writes the full report."""
+        """Write a summary of this clustering that prints on one page. `result.report` writes the full report.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. An earlier one is replaced only when the new one is complete, and the input never is.
+        include_rows : bool, default True
+            If False, the page holds no row, and no figure or category that rests on fewer than five.
+        """
         check_not_input(path, self._exploration.table.path)
         write_page(path, self.html(include_rows=include_rows))
 
     @property
     def labels(self) -> Ints:
-        """One label per input row, from 0 by falling cluster size, and -1 for noise."""
+        """Of shape (n_rows,), in input order: from 0 by falling cluster size, and -1 for noise."""
         return self._partition.labels
 
     @property
     def sizes(self) -> Ints:
+        """The rows in each cluster, of shape (n_clusters,). Noise is not counted."""
         return np.bincount(self.labels[self.labels >= 0], minlength=self.n_clusters)
 
     @once
@@ -258,6 +388,16 @@ class Result(Sequence[Clustering]):
         The whole pool that the shortlist was chosen from.
     outcome : Outcome or None
         With `outcome=`: whether it `is_related` to the first clustering, and that `finding` in words.
+
+    Examples
+    --------
+    >>> import skyclust
+    >>> result = skyclust.explore("examples/penguins.csv", exclude=["species"])
+    >>> result.has_structure, result[0].labels.shape, result.roles["island"]
+    (True, (344,), 'category')
+    >>> result.report("report.html")
+    >>> len(result.select("best", indices=["silhouette"]))
+    1
     """
 
     def __init__(self, exploration: Exploration) -> None:
@@ -302,6 +442,7 @@ class Result(Sequence[Clustering]):
 
     @property
     def verdict(self) -> str:
+        """Whether the table has clusters, and where to start, in a sentence or two."""
         return verdict(self.has_structure, len(self))
 
     def __len__(self) -> int:
@@ -319,7 +460,20 @@ class Result(Sequence[Clustering]):
         return "\n".join([f"<Result: {len(self)} of {len(self.candidates):,} clusterings>", *lines])
 
     def predict(self, table: TableLike, *, notes: list[str] | None = None) -> Ints:
-        """The labels of a new table under every clustering, one clustering a row. `notes` gets what differs in it."""
+        """Label the rows of a table under every clustering at once.
+
+        Parameters
+        ----------
+        table : path, array, data frame or the result of `read_table`
+            It needs the columns that the search used, in any order. Others are ignored.
+        notes : list, optional
+            Gets a sentence for each thing that differs from the searched table, such as an unseen category.
+
+        Returns
+        -------
+        ndarray of shape (n_clusterings, n_rows)
+            -1 is noise.
+        """
         with threads(self._exploration.n_jobs):
             return predict([partition.model for partition in self._exploration.partitions], as_source(table), notes)
 
@@ -335,9 +489,19 @@ class Result(Sequence[Clustering]):
         space: str | None = None,
         table: TableLike | None = None,
     ) -> "Result":
-        """Choose again from the same pool, with no new search and no hints. The options are those of `explore`.
+        """Choose again from the same pool, with no new search and no hints.
 
-        A loaded result that searched only a sample needs its `table`, to label the other rows.
+        Parameters
+        ----------
+        select : {"coverage", "best", "top", "skyline", "pruned", "mmr"}
+        max_results, indices, reduce, similarity, epsilon, space : optional
+            As in `explore`, and with its defaults.
+        table : table, optional
+            The table that was explored. A loaded result that searched a sample needs it, to label the other rows.
+
+        Returns
+        -------
+        Result
         """
         call = describe_call(Result.select, dict(locals()))
         choice = check_selection(select, max_results, indices, reduce, similarity, epsilon, space)
@@ -373,6 +537,10 @@ class Result(Sequence[Clustering]):
             5 by default.
         table : table, optional
             The table that was explored, which a loaded result needs.
+
+        Returns
+        -------
+        Result
         """
         call = describe_call(Result.refine, dict(locals()))
         choice = check_selection(max_results=max_results)
@@ -397,18 +565,46 @@ class Result(Sequence[Clustering]):
         return list(dict.fromkeys(self._exploration.partitions[position].candidate for position in listed))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the result to one file, which holds the searched rows. An earlier file survives a failure."""
+        """Write the result for `load`, `skyclust export`, `assign` and `refine`.
+
+        The file holds the searched rows, excluded columns too, but no ID, row name or free text.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. An earlier one is replaced only when the new one is complete, and the input never is.
+        """
         check_not_input(path, self._exploration.table.path)
         with threads(self._exploration.n_jobs):
             schema.write(path, self._exploration)
 
     def html(self, *, include_rows: bool = True, commands: Commands | None = None) -> str:
-        """The report as text. `commands` replace the Python calls that it shows."""
+        """The page that `report` writes.
+
+        Parameters
+        ----------
+        include_rows : bool, default True
+            If False, the page holds no row, and no figure or category that rests on fewer than five.
+        commands : Commands, optional
+            Command lines to show in place of Python calls.
+
+        Returns
+        -------
+        str
+        """
         with threads(self._exploration.n_jobs):
             return static_page(shortlist_data(self._exploration, include_rows, commands))
 
     def report(self, path: str | os.PathLike[str], *, include_rows: bool = True) -> None:
-        """Write one HTML file that works offline. With `include_rows=False` it holds no row of the table."""
+        """Write the report, as one HTML file that works offline.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. An earlier one is replaced only when the new one is complete, and the input never is.
+        include_rows : bool, default True
+            If False, the page holds no row, and no figure or category that rests on fewer than five.
+        """
         check_not_input(path, self._exploration.table.path)
         write_page(path, self.html(include_rows=include_rows))
 
@@ -417,9 +613,30 @@ class Result(Sequence[Clustering]):
 
 
 def load(path: str | os.PathLike[str], table: TableLike | None = None) -> Any:
-    """Open a `Result`, or the `Model` that `Clustering.save` wrote. Nothing in the file is executed.
+    """Open a saved result or model. Nothing in the file is executed.
 
-    With `table`, the one that was explored, a result has its row names again, and can label all rows anew.
+    Parameters
+    ----------
+    path : str or path
+        What `Result.save` or `Clustering.save` wrote, in this release or an earlier one.
+    table : table, optional
+        The one that was explored. With it, a result has its row names again, and can label all rows anew.
+
+    Returns
+    -------
+    Result or Model
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, or `table` is another table.
+
+    Examples
+    --------
+    >>> import skyclust
+    >>> skyclust.explore("examples/penguins.csv").save("run.skyclust")
+    >>> skyclust.load("run.skyclust", table="examples/penguins.csv")[0].labels.shape
+    (344,)
     """
     saved = schema.read(path)
     if isinstance(saved, Exploration):

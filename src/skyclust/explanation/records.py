@@ -1,22 +1,12 @@
 """The parts of an explanation."""
 
 from dataclasses import dataclass, field
-from itertools import groupby
 
 from skyclust.columns.kind import Condition, Summary
-from skyclust.columns.kinds.number import Number
 from skyclust.explanation.outcome import Estimate
 
 # Below this coverage or precision, a rule is wrong more often than right.
 _SOUND = 0.5
-
-
-def _in_words(conditions: list[Condition]) -> list[str]:
-    """Those of one column. The two ends of a range of numbers read as one."""
-    lower, upper = conditions[0], conditions[-1]
-    if isinstance(lower.variable, Number) and [one.operator for one in conditions] == [">", "<="]:
-        return [f"{lower.variable.text(lower.codes[0])} < {upper}"]
-    return list(map(str, conditions))
 
 
 @dataclass(frozen=True)
@@ -30,7 +20,7 @@ class Rule:
     def __str__(self) -> str:
         if not self.coverage or not self.conditions:
             return "no short rule describes it"
-        texts = [text for _, own in groupby(self.conditions, lambda one: one.column) for text in _in_words(list(own))]
+        texts = list(map(str, self.conditions))
         text = " and ".join(f"({one})" if " or " in one and len(texts) > 1 else one for one in texts)
         return text if min(self.coverage, self.precision) >= _SOUND else f"only roughly: {text}"
 

@@ -1,5 +1,6 @@
 """Numbers, and what they share with every other quantity."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -46,7 +47,7 @@ _BARE = re.compile(r"[-+]?[\d.,]*(?:e[-+]?\d+)?", re.ASCII)
 
 def _roundest(low: float, high: float) -> float:
     """The number with the fewest digits from `low` up to, but not at, `high`; as central as those allow."""
-    coarsest = -int(np.ceil(np.log10(max(abs(low), abs(high)))))
+    coarsest = -math.ceil(math.log10(high - low))
     rounded = (round(value, digits) for digits in range(coarsest, coarsest + 17) for value in ((low + high) / 2, low))
     return next((value for value in rounded if low <= value < high), low)
 
