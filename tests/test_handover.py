@@ -1,6 +1,8 @@
 """What is handed over: one model in a file, and SQL that runs on real databases."""
 
+import io
 import os
+import pickle
 import shutil
 import socket
 import sqlite3
@@ -180,6 +182,19 @@ def test_a_column_without_conditions_is_refused(three_blobs, monkeypatch, tmp_pa
     for model in (clustering, skyclust.load(tmp_path / "model.skyclust")):
         with pytest.raises(skyclust.InputError, match="SQL cannot test"):
             model.sql()
+
+
+def test_row_names_and_texts_reach_the_page_but_no_file_or_pickle(three_blobs, tmp_path):
+    table = pd.DataFrame(three_blobs[0]).assign(player=[f"Zed Quux{row}" for row in range(240)])
+    result = skyclust.explore(table.assign(remark=[f"Quux said thing number {row}" for row in range(240)]))
+    chosen = result[0].split(1)
+    assert result.row_names[7] == "Zed Quux7" and "Quux" in chosen.html() and "Quux said" in result.html()
+    for saved in (result, chosen, chosen.result):
+        saved.save(tmp_path / "file.skyclust")
+        pickled = pickle.dumps(saved)
+        for packed in (tmp_path / "file.skyclust", io.BytesIO(pickled[: pickled.rindex(b"PK\5\6") + 22])):
+            with zipfile.ZipFile(packed) as file:
+                assert b"Quux" not in pickled + b"".join(map(file.read, file.namelist()))
 
 
 def test_a_model_saved_alone_labels_rows_and_holds_nothing_else(penguins, tmp_path):

@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 
 import skyclust
+from skyclust.explanation.outcome import Estimate
 from tests.tables import all_labels
 
 
@@ -41,6 +42,17 @@ def test_a_mean_is_over_all_rows_of_a_large_table():
         spent = table["spent"][clustering.labels == cluster.number].dropna()
         assert cluster.outcome.value == pytest.approx(spent.mean()) and cluster.outcome.n_rows == len(spent)
         assert cluster.outcome.interval == pytest.approx(tuple(stats.ttest_1samp(spent, 0).confidence_interval()))
+
+
+def test_of_two_words_the_rarer_is_counted_and_an_edit_withdraws_the_finding():
+    table = customers(200)[0].replace({"Yes": "Left", "No": "Stayed"})
+    result = skyclust.explore(table, outcome="churn", max_results=1)
+    assert result.outcome.title == "share with churn Left" and result[0].rename({0: "A"}).result.outcome.finding
+    assert result[0].split(0).result.outcome.is_related is None
+
+
+def test_the_ends_of_an_interval_can_be_told_apart():
+    assert str(Estimate(103.02, (102.61, 103.43), 100, False)) == "103 (102.6 to 103.4)"
 
 
 def test_a_shuffled_outcome_is_unrelated_and_changes_no_order():

@@ -68,6 +68,15 @@ def test_without_rows_nothing_rests_on_fewer_than_five():
     assert None in counts and not counts & {1, 2, 3, 4}
 
 
+def test_without_rows_a_rare_option_or_outcome_is_not_named(three_blobs):
+    rng = np.random.default_rng(0)
+    uses = [";".join([*rng.permutation(["bus", "car", "bike"])[:2], *["hearse"] * (row < 3)]) for row in range(240)]
+    table = pd.DataFrame(three_blobs[0]).assign(uses=uses, fate=np.where(np.arange(240) % 99, "well", "died"))
+    result = skyclust.explore(table, outcome="fate", max_results=1)
+    for word in ("hearse", "died"):
+        assert word in result.html() and word not in result.html(include_rows=False)
+
+
 def test_a_column_that_was_not_listed_stays_out_of_the_page(three_blobs):
     emails = [f"u{number}@secret.example" for number in np.random.default_rng(0).integers(0, 15, 240)]
     result = skyclust.explore(pd.DataFrame(three_blobs[0]).assign(email=emails), columns=[0, 1], max_results=1)

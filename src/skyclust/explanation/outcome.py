@@ -10,6 +10,7 @@ from skyclust.base.arrays import Floats
 from skyclust.base.errors import InputError
 from skyclust.base.phrases import percent, significant
 from skyclust.columns.kind import Declined, Inspection, Reader
+from skyclust.columns.kinds.category import Category
 from skyclust.columns.preparation import Prepared
 from skyclust.columns.roles import fit_column
 from skyclust.columns.schema import Schema, stack
@@ -33,7 +34,11 @@ class Estimate:
     def __str__(self) -> str:
         if not self.n_rows:
             return "blank"
-        value, low, high = (percent(one) if self.is_rate else significant(one) for one in (self.value, *self.interval))
+        # Enough digits that the ends of the interval differ.
+        half = self.value - self.interval[0]
+        digits = int(np.clip(np.log10(abs(self.value) / half + 1) + 2, 3, 12)) if half > 0 else 3
+        write = percent if self.is_rate else partial(significant, digits=digits)
+        value, low, high = map(write, (self.value, *self.interval))
         return f"{value} ({low} to {high})" if np.isfinite(self.interval[0]) else value
 
 
@@ -88,7 +93,7 @@ def read_outcome(table: Prepared, name: str) -> Outcome:
             table.source.map(partial(_values, Schema((column,), schema.source_names, schema.decimal)))
         )
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    is_zero_or_one = not variable.n_levels and levels.tolist() == [0, 1]
+    is_zero_or_one = not isinstance(variable, Category) and levels.tolist() == [0, 1]
     if is_zero_or_one or (len(levels) == 2 and column.role != "number"):
         # People watch the rarer of two answers, unless one of them is a yes.
         level = 1.0 if is_zero_or_one else levels[counts.argmin()]

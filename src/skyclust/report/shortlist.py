@@ -4,22 +4,32 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.labels import largest_only, members_by_cluster
+from skyclust.base.phrases import counted
 from skyclust.base.threads import parallel_map
 from skyclust.columns.kind import Summary, Variable
 from skyclust.columns.kinds.number import Quantity
-from skyclust.explanation.outcome import Estimate
+from skyclust.explanation.outcome import Estimate, Outcome
 from skyclust.explanation.records import Cluster, ColumnRole, Explanation
 from skyclust.explanation.wording import nouns, remarks, verdict
 from skyclust.exploration.exploration import Exploration
 from skyclust.indices.agreement import contingency
 from skyclust.report.candidates import candidates_data
-from skyclust.report.disclosure import FEWEST_ROWS, disclosed, disclosed_summary, shown_count, without_cells
+from skyclust.report.disclosure import (
+    FEWEST_ROWS,
+    disclosed,
+    disclosed_summary,
+    is_shown,
+    mentions,
+    rare_options,
+    shown_count,
+    without_cells,
+)
 from skyclust.report.distributions import Curves, curves_of, histograms
 from skyclust.report.layout import Data, finite, layout, ticks
 from skyclust.report.maps import map_of_clustering
@@ -77,6 +87,13 @@ class _Page:
     curves: Curves | None
     whole: Callable[[str], tuple[Variable, Floats, Summary]]
     """A variable by its name, with its values and their summary."""
+    secrets: dict[str, str]
+    """Variables that the page leaves out, each with the word that must not appear."""
+
+    @cached_property
+    def outcome(self) -> Outcome | None:
+        outcome = self.exploration.outcome
+        return outcome if outcome and (self.include_rows or is_shown(outcome)) else None
 
     def count(self, n_rows: int) -> int | None:
         return shown_count(n_rows, self.include_rows)
@@ -88,10 +105,13 @@ class _Page:
         return [
             column
             for column in explanation.columns
-            if column.is_used
-            or usage.columns is None
-            or column.name in named
-            or (self.include_rows and column.separation >= _WORTH_SHOWING)
+            if column.name not in self.secrets
+            and (
+                column.is_used
+                or usage.columns is None
+                or column.name in named
+                or (self.include_rows and column.separation >= _WORTH_SHOWING)
+            )
         ]
 
     def cluster(self, cluster: Cluster, bars: Sequence[str | None], names: Sequence[str]) -> Data:
@@ -112,7 +132,7 @@ class _Page:
             "rule": {"text": str(rule), "coverage": rule.coverage, "precision": rule.precision}
             if rule.coverage and rule.conditions
             else None,
-            "outcome": _estimate(cluster.outcome),
+            "outcome": self.outcome and _estimate(cluster.outcome),
             "profile": list(map(cell, names, bars)),
             "typical": cluster.typical_rows,
             "borderline": cluster.borderline_rows,
@@ -131,7 +151,9 @@ class _Page:
         values, noun = {one.name: self.whole(one.name)[1] for one in columns}, nouns(exploration.has_structure)[1]
         if not self.include_rows:
             safe = [c.name if c.name in partition.given_names else f"{noun} {c.number}" for c in clusters]
-            clusters = tuple(disclosed(c, values, members[c.number], safe[c.number]) for c in clusters)
+            clusters = tuple(
+                disclosed(c, values, members[c.number], safe[c.number], self.secrets.values()) for c in clusters
+            )
 
         def overall(column: ColumnRole) -> str:
             if self.include_rows:
@@ -148,7 +170,9 @@ class _Page:
         matches = {name: ami for name, ami in explanation.matches.items() if name in values}
         return {
             "number": position + 1,
-            "title": explanation.title,
+            "title": counted(len(explanation.clusters), noun)
+            if mentions(explanation.title, self.secrets.values())
+            else explanation.title,
             "badges": _badges(explanation),
             "stability": explanation.stability,
             "remarks": remarks(replace(explanation, matches=matches), exploration.has_structure),
@@ -169,17 +193,16 @@ class _Page:
         }
 
     def data(self, positions: Sequence[int]) -> Data:
-        exploration, table, outcome = self.exploration, self.exploration.table, self.exploration.outcome
+        exploration, table, outcome = self.exploration, self.exploration.table, self.outcome
         shown = {c.name for p in positions[:8] for c in self.columns(exploration.explanations()[p])[:_ROW_COLUMNS]}
-        overall = outcome.estimate() if outcome else None
         return {
             "table": table.path and os.path.basename(table.path),
             "nRows": len(table.positions),
             "noun": nouns(exploration.has_structure)[1],
             "hasStructure": exploration.has_structure,
             "notes": list(table.notes) if self.include_rows else without_cells(table.notes),
-            "outcome": {"title": outcome.title, "finding": outcome.finding, "overall": _estimate(overall)}
-            if outcome and overall and self.count(overall.n_rows)
+            "outcome": {"title": outcome.title, "finding": outcome.finding, "overall": _estimate(outcome.estimate())}
+            if outcome
             else None,
             "rows": drawn_data(table, exploration.described(), table.rows[self.drawn], shown)
             if self.include_rows
@@ -205,7 +228,14 @@ def _page(exploration: Exploration, positions: Sequence[int], include_rows: bool
         variable, values = described.schema.variables[places[name]], described.values[:, places[name]].copy()
         return variable, values, variable.summaries([values], 0.0, 1.0)[0]
 
-    return _Page(exploration, include_rows, in_input_order, curves_of(described), whole)
+    return _Page(
+        exploration,
+        include_rows,
+        in_input_order,
+        curves_of(described),
+        whole,
+        {} if include_rows else rare_options(described),
+    )
 
 
 def summary_data(exploration: Exploration, position: int, include_rows: bool) -> Data:

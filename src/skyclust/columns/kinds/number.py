@@ -49,7 +49,7 @@ def _roundest(low: float, high: float) -> float:
     """The number with the fewest digits from `low` up to, but not at, `high`; as central as those allow."""
     coarsest = -math.ceil(math.log10(high - low))
     rounded = (round(value, digits) for digits in range(coarsest, coarsest + 17) for value in ((low + high) / 2, low))
-    return next((value for value in rounded if low <= value < high), low)
+    return next((value for value in rounded if low <= value < high), low) + 0.0
 
 
 @dataclass(frozen=True)
