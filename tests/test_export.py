@@ -46,6 +46,15 @@ def test_options_use_the_old_numbers_and_names_reach_every_file(run, explored):
     assert pd.read_csv("next.csv").equals(labels)
 
 
+def test_names_in_a_saved_result_reach_the_labels_of_assign_and_refine(run, explored):
+    before, saved, table = explored
+    skyclust.load(saved)[0].rename({1: "Mine"}).result.save("named.skyclust")
+    run("assign", "named.skyclust", table, "--out", "assigned.csv")
+    run("refine", "named.skyclust", table, "--like", 1, "--out", "out")
+    for path in ("assigned.csv", "out/labels.csv"):
+        assert ((pd.read_csv(path)["clustering_1_name"] == "Mine") == (before == 1)).all()
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -80,7 +80,9 @@ def _deliver(
     page = result.html(include_rows=not no_rows, commands=_commands(table, saved, no_rows))
     writers: dict[Path, outputs.Writer] = {
         labels: outputs.labels_writer(
-            labels, result[0].roll_up(source), outputs.label_columns(one.labels for one in result)
+            labels,
+            result[0].roll_up(source),
+            outputs.label_columns(one.labels for one in result) | outputs.name_columns(result),
         ),
         report: lambda path: write_page(path, page),
         saved: result.save,

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from skyclust.api.result import Result
 from skyclust.base.errors import InputError
 from skyclust.base.files import check_not_input, make_folder, naming_errors, replacing_all
 from skyclust.io.table import Source
@@ -133,3 +134,9 @@ def labels_writer(path: Path, source: Source, added: Mapping[str, np.ndarray]) -
 
 def label_columns(labelings: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
     return {f"clustering_{number}": labels for number, labels in enumerate(labelings, 1)}
+
+
+def name_columns(result: Result) -> dict[str, np.ndarray]:
+    """For the clusterings that the user has named."""
+    named = ((number, one) for number, one in enumerate(result, 1) if one.is_named)
+    return {f"clustering_{number}_name": one.names_of(one.labels) for number, one in named}
