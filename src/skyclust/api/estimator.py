@@ -39,6 +39,7 @@ class SkyClust(ClusterMixin, BaseEstimator):
         columns: Columns = None,
         exclude: Columns = None,
         roles: Mapping[str, str] | None = None,
+        text_model: str = "words",
         group_by: str | int | None = None,
         outcome: str | int | None = None,
         min_cluster_size: int | None = None,
@@ -62,14 +63,16 @@ class SkyClust(ClusterMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def _checked(self, X: Any, is_fitting: bool) -> Any:
         if hasattr(X, "columns") and (is_fitting or self._has_names):
             return validate_data(self, X, reset=is_fitting, skip_check_array=True)
         fewest = MIN_ROWS if is_fitting else 1
-        return validate_data(self, X, reset=is_fitting, ensure_all_finite="allow-nan", ensure_min_samples=fewest)
+        return validate_data(
+            self, X, reset=is_fitting, accept_sparse="csr", ensure_all_finite="allow-nan", ensure_min_samples=fewest
+        )
 
     def fit(self, X: Any, y: object = None) -> "SkyClust":
         X = self._checked(X, is_fitting=True)
@@ -77,11 +80,11 @@ class SkyClust(ClusterMixin, BaseEstimator):
         self._has_names = hasattr(X, "columns")
         is_trivial = np.array_equal(self.get_params()["n_clusters"], 1)
         self.result_ = None if is_trivial else explore(X, **self.get_params(deep=False))
-        self.labels_ = np.zeros(len(X), np.int32) if self.result_ is None else self.result_[0].labels
+        self.labels_ = np.zeros(X.shape[0], np.int32) if self.result_ is None else self.result_[0].labels
         self.n_clusters_ = int(self.labels_.max()) + 1
         return self
 
     def predict(self, X: Any) -> Ints:
         check_is_fitted(self)
         X = self._checked(X, is_fitting=False)
-        return np.zeros(len(X), np.int32) if self.result_ is None else self.result_[0].predict(X)
+        return np.zeros(X.shape[0], np.int32) if self.result_ is None else self.result_[0].predict(X)

@@ -1,5 +1,6 @@
 """`explore`."""
 
+import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -30,6 +31,7 @@ def explore(
     columns: Columns = None,
     exclude: Columns = None,
     roles: Mapping[str, str] | None = None,
+    text_model: str | os.PathLike[str] = "words",
     group_by: str | int | None = None,
     outcome: str | int | None = None,
     examples: Examples = None,
@@ -57,14 +59,19 @@ def explore(
 
     Parameters
     ----------
-    table : path, NumPy array, or pandas, Polars or Dask frame
+    table : path, NumPy array, SciPy sparse matrix, AnnData, or pandas, Polars or Dask frame
     max_results : int, optional
         5 for "coverage" and 3 for "mmr"; unlimited for "skyline" and "pruned".
     columns, exclude : list of names or positions, optional
         The only columns to use, and columns to leave out. Those left out still describe the clusters.
+        "A1:O5" stands for those two and all between them.
     roles : dict, optional
         By column name, in place of what is detected: "number", "category", "boolean", "date", "ordinal", "tags",
-        "time", "latitude" or "longitude"; "name" for what people call the rows; "ignore" to keep it out of all.
+        "text", "vector", "time", "latitude" or "longitude"; "name" for what people call the rows;
+        "ignore" to keep it out of all.
+    text_model : {"words", "sentences"}, name on the Hugging Face hub, or folder
+        How a column of sentences is compared. "words" is built in. The others go by meaning, need the extra `text`,
+        and download their model once unless it is in a folder. No row leaves the machine.
     group_by : name or position, optional
         For a log: cluster one row for each value of this column, in order of first appearance. The row holds a
         count, days since the first and last date, totals, means and shares. `predict` then takes a log too.
@@ -113,10 +120,11 @@ def explore(
     Result
     """
     random_state = check_seed(random_state)
+    usage = check_usage(columns, exclude, roles, text_model)
     call = describe_call(explore, dict(locals()))
     options = SearchOptions(
         strategy=strategy,
-        usage=check_usage(columns, exclude, roles),
+        usage=usage,
         constraints=check_constraints(n_clusters, min_cluster_size, allow_noise),
         seed=random_state,
         metric=metric,

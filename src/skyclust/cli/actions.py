@@ -21,7 +21,7 @@ from skyclust.model.sql import DIALECTS
 from skyclust.report.pages import write_page
 from skyclust.report.shortlist import Commands
 
-_READING = ("delimiter", "encoding", "decimal", "date_order", "sheet", "header", "skip")
+_READING = ("delimiter", "encoding", "decimal", "date_order", "sheet", "header", "skip", "transpose")
 
 
 def _open(table: str, given: dict[str, Any]) -> Source:
@@ -51,7 +51,11 @@ def _finish(writers: dict[Path, outputs.Writer], document: dict[str, Any] | None
 def _commands(table: str, saved: Path, no_rows: bool) -> Commands:
     """A page without rows is made to be passed on, so it names files and no folders."""
     context = click.get_current_context()
-    paths = {str(saved), str(saved.parent), *(context.params.get(name) for name in ("table", "result", "out"))}
+    paths = {
+        str(saved),
+        str(saved.parent),
+        *(context.params.get(name) for name in ("table", "result", "out", "text_model")),
+    }
 
     def line(*words: str) -> str:
         return shlex.join(

@@ -47,6 +47,7 @@ def main() -> None:
 @options.name("--out", "The folder to write to. [default: STEM-clusters]", metavar="DIR")
 @options.columns
 @options.name("--outcome", "A column such as churn, which the first clustering should separate.", metavar="COLUMN")
+@options.name("--text-model", "words, sentences (a download), a name on the hub or a folder.", "words")
 @options.name("--group-by", "For a log: cluster one row for each value of this column.", metavar="COLUMN")
 @options.hints
 @options.max_results

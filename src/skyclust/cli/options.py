@@ -59,15 +59,16 @@ reading = together(
     name("--sheet", "The sheet of a workbook. [default: the largest visible]"),
     click.option("--header", type=click.IntRange(0), metavar="N", help="How many rows the header has; 0 for none."),
     click.option("--skip", type=click.IntRange(0), metavar="N", help="How many lines stand above the table."),
+    click.option("--transpose", is_flag=True, help="The samples are in columns."),
 )
 columns = together(
     click.option("--exclude", multiple=True, metavar="COLUMNS", help="These describe, but shape nothing."),
-    click.option("--columns", multiple=True, metavar="COLUMNS", help="Use only these, even if they look like IDs."),
+    click.option("--columns", multiple=True, metavar="COLUMNS", help="Use only these, even IDs. A1:O5 is a range."),
     pairs(
         "--role",
         "roles",
         "COLUMN=ROLE",
-        "number, category, boolean, date, ordinal, tags, time, latitude, longitude, name or ignore.",
+        "number, category, boolean, date, ordinal, tags, text, vector, time, latitude, longitude, name or ignore.",
     ),
 )
 hints = together(

@@ -7,6 +7,7 @@ import numpy as np
 
 from skyclust.base.arrays import Bools, Floats, Ints, ratio
 from skyclust.columns.blanks import Donors, choose_donors
+from skyclust.columns.embedded import Embedded
 from skyclust.columns.kind import Column
 from skyclust.columns.logs import RollUp
 from skyclust.columns.schema import Schema
@@ -36,6 +37,11 @@ class Encoder:
     """A row with fewer values belongs to no cluster."""
     roll_up: RollUp | None = None
     """How the rows were made from a log."""
+
+    @property
+    def embedded(self) -> Embedded | None:
+        """Such a column has an encoder to itself."""
+        return column if isinstance(column := self.schema.columns[0], Embedded) else None
 
     def rows_of(self, source: Source) -> Source:
         needed = [name for column in self.schema.columns for name in column.roles]

@@ -271,7 +271,8 @@ class Condition:
     variable: Variable
     operator: str
     """For a number or a date "<=" or ">", and for a category or yes/no "in" with several codes. A time of day
-    may also be "outside" two hours: up to the first, or after the second."""
+    may also be "outside" two hours: up to the first, or after the second. For a phrase it is "has", and the
+    phrases of one rule are alternatives."""
     codes: tuple[float, ...]
 
     @property
@@ -289,7 +290,7 @@ class Condition:
         return self.variable.sql(self)
 
     def holds(self, values: Floats) -> Bools:
-        if self.operator == "in":
+        if self.operator in ("in", "has"):
             return np.isin(values, self.codes)
         if self.operator == "outside":
             return (values <= self.codes[0]) | (values > self.codes[1])

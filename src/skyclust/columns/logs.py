@@ -218,14 +218,14 @@ class RollUp:
         becomes = {one.name: [name for name in one.names if name not in one.describing] for one in self.columns}
 
         def each(given: Sequence[str | int]) -> tuple[str, ...]:
-            names = [_in_log(one, head) or str(one) for one in given]
+            names = [_in_log(one, head) or str(one) for one in head.with_ranges(given)]
             return tuple(own for name in names for own in becomes.get(name, [name] * (name not in head.columns)))
 
         roles: dict[str | int, str] = {
             _in_log(name, head) or name: role for name, role in usage.roles.items() if each([name]) == (name,)
         }
         columns = usage.columns and each(usage.columns) + (COUNT,) * (self.key in usage.columns)
-        return Usage(columns, each(usage.exclude), roles)
+        return Usage(columns, each(usage.exclude), roles, usage.text_model)
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,15 @@ def row_order(hashes: Hashes, seed: int) -> RowOrder:
     return RowOrder(np.argsort(lots), groups, copy_numbers)
 
 
+def told_apart(order: RowOrder, hashes: Hashes) -> tuple[RowOrder, Ints]:
+    """With copies in the order of what else they hold, and a number for each row that only its full copies share."""
+    by_copy, by_hash = np.lexsort((order.copy_numbers, order.groups)), np.lexsort((hashes, order.groups))
+    stand_ins, copy_numbers = np.empty_like(by_copy), np.empty_like(order.copy_numbers)
+    stand_ins[by_copy], copy_numbers[by_hash] = by_hash, order.copy_numbers[by_copy]
+    groups = np.unique(hashes + scramble(order.groups.astype(np.uint64)), return_inverse=True)[1]
+    return RowOrder(stand_ins[order.rows], order.groups, copy_numbers), groups
+
+
 def spelling_free(values: Floats, is_code: Bools) -> Floats:
     """Each value's place among its column's, which no unit changes. Codes go by how common they are."""
     places = np.empty(values.shape[::-1])

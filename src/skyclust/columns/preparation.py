@@ -1,8 +1,9 @@
 """The table stage from end to end: roles, order, sample and encoding, with a note for each change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from skyclust.base.arrays import Bools, Floats, Ints, count_distinct, ratio
 from skyclust.base.errors import InputError
 from skyclust.base.hashing import hash_rows
 from skyclust.base.phrases import counted, quoted
+from skyclust.columns.embedded import Embedded
 from skyclust.columns.encoder import Encoder, fit_encoder
 from skyclust.columns.identifiers import NAME
-from skyclust.columns.kind import Reader
+from skyclust.columns.kind import Column, Reader
 from skyclust.columns.logs import RolledUp, grouping_hint
-from skyclust.columns.ordering import column_order, row_order, spelling_free
+from skyclust.columns.ordering import column_order, row_order, spelling_free, told_apart
 from skyclust.columns.roles import fit_schema
 from skyclust.columns.sampling import draw_probe, probe_size, sample_rows, take_rows, without_piles
 from skyclust.columns.schema import Schema, Usage
@@ -64,10 +66,21 @@ class Searched:
     unused: dict[str, str]
     """The columns with the role "name" or "ignore"."""
     path: str | None = None
+    sides: Sequence[Self] = ()
+    """The same rows as each further embedded column has them. Only their encoders, positions and values differ."""
+
+    @property
+    def all_sides(self) -> list[Self]:
+        return [self, *self.sides]
+
+    def behind(self, side: str) -> Self:
+        """The side of the embedded column with this name, or else the main one."""
+        return next((own for own in self.sides if own.encoder.schema.columns[0].name == side), self)
 
     @property
     def roles(self) -> dict[str, str | None]:
-        used = {name: role for column in self.encoder.schema.columns for name, role in column.roles.items()}
+        columns = [column for side in self.all_sides for column in side.encoder.schema.columns]
+        used = {name: role for column in columns for name, role in column.roles.items()}
         return dict.fromkeys(self.encoder.schema.source_names) | used | self.unused
 
     @property
@@ -98,10 +111,14 @@ class Searched:
         spread = np.linspace(0, ends[-1] - 1, min(ends[-1], probe_size(len(schema.columns)))).round().astype(int)
         rows = np.union1d(self.rows, spread)
         probe = replace(take_rows(source, rows, ends), drawn=Draw(rows, ends) if len(rows) < ends[-1] else None)
-        values = schema.values(probe)
-        sample = encode_sample(self.encoder, values[np.searchsorted(rows, self.rows)])
-        known = {name: getattr(self, name) for name in Searched.__dataclass_fields__ if name != "path"}
-        return Prepared(**known, path=source.path, source=source, probe=probe, values=values, sample=sample)
+        return self._with_probe(source, probe)
+
+    def _with_probe(self, source: Source, probe: Table) -> "Prepared":
+        values = self.encoder.schema.values(probe)
+        sample = encode_sample(self.encoder, values[np.searchsorted(probe.input_rows, self.rows)])
+        known = {name: getattr(self, name) for name in Searched.__dataclass_fields__}
+        known |= {"path": source.path, "sides": [side._with_probe(source, probe) for side in self.sides]}
+        return Prepared(**known, source=source, probe=probe, values=values, sample=sample)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +173,7 @@ def prepare(
     table = draw_probe(source, usage, seed, max(8000, sample_size(100)))
     _check_rows(table)
     notes = list(table.notes) + ([] if isinstance(source, RolledUp) else grouping_hint(table))
-    reading = fit_schema(table, usage, notes, not robust, numbers_only)
+    reading = fit_schema(table, usage, notes, not robust, numbers_only, sides=not numbers_only)
     schema, values = reading.schema, reading.values
     content = values
     if robust and values.size <= _MOST_CELLS_RANKED:
@@ -171,6 +188,9 @@ def prepare(
         if len(originals) < len(schema.columns):
             schema, values, content = _keep(schema, originals, values, content)
             order = row_order(hash_rows(content), seed)
+    groups = order.groups
+    if reading.sides:
+        order, groups = told_apart(order, hash_rows(np.hstack([own for _, own in reading.sides])))
     is_empty = schema.is_empty(values)
     order = order._replace(rows=order.rows[~is_empty[order.rows]])
     if len(order.rows) < MIN_ROWS:
@@ -179,15 +199,17 @@ def prepare(
     # Entities with the same totals are no copies.
     has_piles = robust and not isinstance(source, RolledUp)
     shuffled = without_piles(order, values[:, is_amount], table, notes) if has_piles else order.rows
-    rows = sample_rows(schema, values, shuffled, sample_size(values.shape[1]))
+    # An embedded column has many clusters, and a cheaper search.
+    is_embedded = isinstance(schema.columns[0], Embedded) and not numbers_only
+    rows = sample_rows(schema, values, shuffled, sample_size(values.shape[1]) * (2 if is_embedded else 1))
     if len(rows) < len(shuffled):
         notes.append(f"The search used a sample of {len(rows):,} rows. Results label all {table.n_represented:,}.")
     encoder = fit_encoder(schema, values[rows], tame_extremes=robust)
     by_group, positions = (np.full(n, UNSEARCHED, np.int32) for n in (len(values), table.n_represented))
-    by_group[order.groups[rows]] = np.arange(len(rows))
-    positions[table.input_rows] = np.where(is_empty, EMPTY, by_group[order.groups])
-    roles, used = usage.roles_in(table), set(usage.names(table))
-    return Prepared(
+    by_group[groups[rows]] = np.arange(len(rows))
+    positions[table.input_rows] = np.where(is_empty, EMPTY, by_group[groups])
+    roles, used = usage.roles_in(table), set(usage.names(table)).difference(reading.describing)
+    main = Prepared(
         encoder=replace(encoder, roll_up=source.roll_up) if isinstance(source, RolledUp) else encoder,
         rows=table.input_rows[rows],
         positions=positions,
@@ -198,6 +220,21 @@ def prepare(
         path=source.path,
         source=source,
         probe=table,
+        values=values,
+        sample=encode_sample(encoder, values[rows]),
+    )
+    return replace(main, sides=[_side(main, column, own, rows) for column, own in reading.sides])
+
+
+def _side(main: Prepared, column: Column, values: Floats, rows: Ints) -> Prepared:
+    encoder = fit_encoder(replace(main.encoder.schema, columns=(column,)), values[rows], tame_extremes=False)
+    positions = np.where(main.positions == EMPTY, UNSEARCHED, main.positions)
+    positions[main.probe.input_rows[encoder.is_empty(values)]] = EMPTY
+    return replace(
+        main,
+        encoder=replace(encoder, roll_up=main.encoder.roll_up),
+        positions=positions,
+        far_cells=main.far_cells[:0],
         values=values,
         sample=encode_sample(encoder, values[rows]),
     )
@@ -280,7 +317,6 @@ def _describe_changes(table: Table, encoder: Encoder, values: Floats) -> list[st
         notes.append(f"Filled {filled} in {quoted(sorted(names[blanks > 0]))} from similar rows.")
     if is_empty.any():
         first = table.row_number(int(is_empty.argmax()))
-        notes.append(
-            f"Left out {counted(int(is_empty.sum()), 'row')} with no value in any column in use, from row {first:,} on."
-        )
+        lack = encoder.embedded.lack if encoder.embedded else "no value in any column in use"
+        notes.append(f"Left out {counted(int(is_empty.sum()), 'row')} with {lack}, from row {first:,} on.")
     return notes

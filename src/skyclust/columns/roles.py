@@ -21,8 +21,11 @@ from skyclust.columns.identifiers import (
 )
 from skyclust.columns.kind import KINDS, Column, Declined, Fitted, Inspection, Reader
 from skyclust.columns.schema import Schema, Usage, stack
+from skyclust.columns.sides import gathered, sort_into_sides
 from skyclust.io.cells import is_blank
 from skyclust.io.table import LARGEST, Table
+
+_UNSAID = ("numbers", "a matrix")
 
 
 def _note_unread_cells(seen: Inspection, column: Column, values: Floats) -> None:
@@ -102,6 +105,10 @@ class Reading:
     values: Floats
     unused: dict[str, str]
     """The columns with the role "name" or "ignore"."""
+    sides: Sequence[Fitted] = ()
+    """The embedded columns beside the schema's."""
+    describing: Sequence[str] = ()
+    """The columns that were found to be of use only for that."""
 
 
 def _fit_columns(
@@ -126,9 +133,9 @@ def _fit_columns(
 
 
 def fit_schema(
-    table: Table, usage: Usage, notes: list[str], literal: bool = False, numbers_only: bool = False
+    table: Table, usage: Usage, notes: list[str], literal: bool = False, numbers_only: bool = False, sides: bool = False
 ) -> Reading:
-    """Give each column its role. With `literal`, a number stays a plain number."""
+    """Give each column its role. With `literal`, a number stays a plain number. Embedded columns need `sides`."""
     reader, roles, asked = Reader(table), usage.roles_in(table), set(usage.names(table))
     insist = usage.columns is not None or len(table.columns) == 1
     seen = {
@@ -141,8 +148,13 @@ def fit_schema(
         {n: own for n, own in seen.items() if n in asked and n not in unused}, roles, numbers_only
     )
     notes += _note_no_answers(reader, fitted)
+    if sides:
+        others = [own for name, own in seen.items() if name not in asked and name not in unused]
+        fitted = gathered(fitted, others, reader, set(roles))
     for kind in KINDS.values() if not literal or {"latitude", "longitude"} & set(roles.values()) else ():
         fitted = kind.combine(fitted, set(roles))
+    found = sort_into_sides(fitted, reader, usage, sides)
+    fitted, reasons = found.main, reasons | found.reasons
     if NAME not in unused.values():
         left_out = [own for name, own in seen.items() if name not in asked and name not in unused and name not in roles]
         for own in left_out:
@@ -156,12 +168,14 @@ def fit_schema(
     set_aside, by_kind = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for name, reason in reasons.items():
         set_aside[reason].append(name)
-    for column, _ in fitted:
+    for column, _ in [*fitted, *found.others]:
         by_kind[column.holds] += column.roles
     said = [f"{quoted(names)}: {why}." for why, names in set_aside.items()]
     if not fitted:
         raise InputError(" ".join(["No usable column is left.", *(said or ["Every column is excluded."])]))
     notes += [f"Set aside {reason}" for reason in said]
-    notes += [f"Read {quoted(names)} as {what}." for what, names in sorted(by_kind.items()) if what != "numbers"]
+    notes += [f"Read {quoted(names)} as {what}." for what, names in sorted(by_kind.items()) if what not in _UNSAID]
+    notes += found.notes
     columns, read = zip(*fitted, strict=True)
-    return Reading(Schema(columns, tuple(table.columns), reader.numerals.decimal), stack(read), unused)
+    schema = Schema(columns, tuple(table.columns), reader.numerals.decimal)
+    return Reading(schema, stack(read), unused, found.others, found.describing)

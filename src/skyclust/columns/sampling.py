@@ -18,6 +18,7 @@ from skyclust.columns.ordering import RowOrder, row_order
 from skyclust.columns.schema import Schema, Usage, stack
 from skyclust.geometry.neighbours import nearest
 from skyclust.io.cells import each_distinct, level_key, parse_number, plain_numbers
+from skyclust.io.matrix import Matrix
 from skyclust.io.numbers import NumberReader
 from skyclust.io.table import MAX_ROWS, Draw, Source, Table, check_limit, concatenate
 
@@ -36,6 +37,8 @@ class _RowHasher:
         column = batch.columns[name]
         if isinstance(column, np.ndarray):
             return column
+        if isinstance(column, Matrix):
+            return column.fingerprints()
         with suppress(ValueError):
             return plain_numbers(column, self.decimal)
         numbers = iso_dates(column)

@@ -14,6 +14,7 @@ from skyclust.base.errors import InputError, check_choice
 from skyclust.base.phrases import counted, quoted
 from skyclust.columns.identifiers import IGNORE, NAME
 from skyclust.columns.kind import KINDS, Column, Reader, Variable
+from skyclust.columns.sentences import WORDS, TextModel, check_text_model
 from skyclust.io.table import LARGEST, Table
 
 Columns = str | int | Iterable[str | int] | None
@@ -26,19 +27,23 @@ class Usage:
     columns: tuple[str | int, ...] | None = None
     exclude: tuple[str | int, ...] = ()
     roles: Mapping[str | int, str] = field(default_factory=dict)
+    text_model: TextModel = field(default_factory=TextModel)
 
     def names(self, table: Table) -> list[str]:
         unused = [name for name, role in self.roles_in(table).items() if role in (NAME, IGNORE)]
-        excluded = set(table.resolve([*self.exclude, *unused]))
-        asked = table.columns.keys() - table.describing if self.columns is None else set(table.resolve(self.columns))
+        excluded = set(table.resolve([*table.with_ranges(self.exclude), *unused]))
+        listed = None if self.columns is None else set(table.resolve(table.with_ranges(self.columns)))
+        asked = table.columns.keys() - table.describing if listed is None else listed
         return [name for name in table.columns if name in asked and name not in excluded]
 
     def roles_in(self, table: Table) -> dict[str, str]:
-        roles = dict(zip(table.resolve(self.roles), self.roles.values(), strict=True))
+        roles = {name: role for one, role in self.roles.items() for name in table.resolve(table.with_ranges([one]))}
         return ({table.name_column: IGNORE if NAME in roles.values() else NAME} if table.name_column else {}) | roles
 
 
-def check_usage(columns: Columns, exclude: Columns, roles: Mapping[str, str] | None) -> Usage:
+def check_usage(
+    columns: Columns, exclude: Columns, roles: Mapping[str, str] | None, text_model: object = WORDS
+) -> Usage:
     def listed(given: Columns) -> tuple[str | int, ...]:
         each = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         return tuple(int(column) if isinstance(column, Integral) else str(column) for column in each)
@@ -50,7 +55,8 @@ def check_usage(columns: Columns, exclude: Columns, roles: Mapping[str, str] | N
     if list(roles.values()).count(NAME) > 1:
         raise InputError("Only one column can have the role 'name'.")
     named_roles = dict(zip(listed(roles), roles.values(), strict=True))
-    return Usage(None if columns is None else listed(columns), () if exclude is None else listed(exclude), named_roles)
+    chosen = None if columns is None else listed(columns), () if exclude is None else listed(exclude)
+    return Usage(*chosen, named_roles, check_text_model(text_model))
 
 
 @dataclass(frozen=True)

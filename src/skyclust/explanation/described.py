@@ -10,10 +10,12 @@ import numpy as np
 from skyclust.base.arrays import Floats, Ints, as_ints
 from skyclust.base.errors import InputError
 from skyclust.base.threads import once
+from skyclust.columns.embedded import Embedded
 from skyclust.columns.kind import Declined, Inspection, Reader
 from skyclust.columns.preparation import Prepared, Searched
 from skyclust.columns.roles import fit_column
 from skyclust.columns.schema import Schema, stack
+from skyclust.explanation.terms import describing_terms
 from skyclust.io.cells import looks_numeric
 from skyclust.io.table import Table
 
@@ -36,6 +38,12 @@ class Described:
         schema, places = self.schema.part(c for c, own in columns if any(one.name in names for one in own.variables))
         kept = np.unique(rows)
         return Described(schema, sum(place < self.n_used for place in places), self.at(kept)[:, places], kept)
+
+    def among(self, used: Sequence[int], others: Sequence[int]) -> "Described":
+        """Some columns, by their places, of which the first are said to shape the clusters."""
+        schema, places = self.schema.part([*used, *others])
+        n_used = sum(len(column.variables) for column in schema.columns[: len(used)])
+        return Described(schema, n_used, self.values[:, places], self.rows)
 
     def at(self, rows: Ints) -> Floats:
         return self.values[np.searchsorted(self.rows, rows)]
@@ -67,19 +75,31 @@ def describe_table(table: Prepared) -> Described:
     for name, role in table.left_out.items():
         with suppress(InputError, Declined):
             fitted += [fit_column(Inspection(reader, name), role)] if name in probe.columns else []
-    values = np.hstack([table.values, stack([own for _, own in fitted])]) if fitted else table.values
-    columns = (*schema.columns, *(column for column, _ in fitted))
-    return Described(replace(schema, columns=columns), len(schema.variables), values, probe.input_rows)
+    fitted = [(column, own) for column, own in fitted if not isinstance(column, Embedded)]
+    plain = replace(schema, columns=()) if table.encoder.embedded else schema
+    # The coordinates of an embedded column mean nothing to people, so its terms stand in for them.
+    taken = {one.name for column in (*plain.columns, *(column for column, _ in fitted)) for one in column.variables}
+    sides = [side for side in table.all_sides if side.encoder.embedded]
+    terms = {one.name: (one, own) for side in sides for one, own in describing_terms(side) if one.name not in taken}
+    fitted, values = [*terms.values(), *fitted], table.values
+    if fitted:
+        added = stack([own for _, own in fitted])
+        values = np.hstack([values, added]) if plain.columns else added
+    columns = (*plain.columns, *(column for column, _ in fitted))
+    return Described(replace(schema, columns=columns), len(plain.variables) + len(terms), values, probe.input_rows)
 
 
 def text_columns(table: Searched) -> list[str]:
-    """Up to two columns that were set aside as free text or keys, by which people may still know a row."""
+    """Up to two columns of text, or else set aside as free text or keys, by which people may still know a row."""
+    embedded = [column for side in table.all_sides if (column := side.encoder.embedded)]
+    texts = [column.described_by for column in embedded if column.role == "text" or column.described_by != column.name]
     aside = [name for name, role in table.roles.items() if role is None and name not in table.left_out]
     cells = {name: list(filter(None, table.texts(name, table.rows[:50]) or ())) for name in aside}
     varied = [
         name for name, own in cells.items() if 2 * len(set(own)) > len(own) > 1 and not all(map(looks_numeric, own))
     ]
-    return sorted(varied, key=lambda name: -sum(map(len, cells[name])))[:2]
+    texts = [name for name in dict.fromkeys(texts) if table.texts(name, table.rows[:1])]
+    return [*texts, *sorted(varied, key=lambda name: -sum(map(len, cells[name])))][:2]
 
 
 Counter = Callable[[dict[str, Floats], Sequence[Ints]], Ints]
@@ -100,7 +120,7 @@ def count_in_input(
     """The total over every input row, in the variables named. Without the table, over the rows that were saved."""
     if not isinstance(table, Prepared) or table.probe.drawn is None:
         return count(_by_name(described.schema, described.values), [own[described.rows] for own in labelings])
-    schema = table.encoder.schema
+    schema = described.schema
     needed = {int(owner) for owner, one in zip(schema.owners, schema.variables, strict=True) if one.name in names}
     by_batch = zip(*[np.split(labels, table.probe.drawn.batch_ends[:-1]) for labels in labelings], strict=True)
     return np.sum(table.source.map(partial(_count_in_batch, schema.part(needed or [0])[0], count), list(by_batch)), 0)

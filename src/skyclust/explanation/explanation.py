@@ -10,8 +10,9 @@ from skyclust.base.arrays import Floats, Ints
 from skyclust.base.labels import members_by_cluster
 from skyclust.base.phrases import listed
 from skyclust.base.threads import parallel_map
+from skyclust.columns.embedded import Embedded, Term
 from skyclust.columns.preparation import Searched
-from skyclust.explanation import rules
+from skyclust.explanation import rules, terms
 from skyclust.explanation.described import Described, binned, count_in_input
 from skyclust.explanation.names import cluster_names, plain_names
 from skyclust.explanation.outcome import Outcome
@@ -47,6 +48,9 @@ class Subject:
     """The names that clusters keep from before an edit, with "" for those that need one."""
     kept: Sequence[Cluster] = ()
     """Those that an edit left alone. A new rule might contradict the name that they keep."""
+    embedded: Embedded | None = None
+    is_unclustered: bool = False
+    """Whether its side of the table has no clusters, though another has."""
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,41 @@ class Setting:
     outcome: Outcome | None = None
 
 
+def _narrowed(subject: Subject, setting: Setting) -> tuple[Setting, list[list[int]]]:
+    """With the terms that tell these clusters apart and no others, and the places of each cluster's own."""
+    described, rows = setting.described, setting.table.rows
+    columns, setting = (
+        described.schema.columns,
+        replace(setting, has_structure=setting.has_structure and not subject.is_unclustered),
+    )
+    plain = [place for place, column in enumerate(columns) if not isinstance(column, Term)]
+    if not subject.embedded:
+        used = [place for place in plain if described.schema.places[place].start < described.n_used]
+        is_whole = len(plain) == len(columns)
+        return setting if is_whole else replace(setting, described=described.among(used, plain[len(used) :])), []
+    source = subject.embedded.described_by
+    own = [(place, one) for place, one in enumerate(columns) if isinstance(one, Term) and one.source == source]
+    if not own:
+        setting.table.at_hand()
+    values = described.at(rows)[:, [described.schema.places[place].start for place, _ in own]]
+    telling = [
+        places[: terms.IN_A_RULE] for places in terms.telling_terms(values, subject.labels[rows], lambda n: own[n][1])
+    ]
+    shown = sorted({place for places in telling for place in places} or {0})
+    narrowed = described.among([own[place][0] for place in shown], plain)
+    return replace(setting, described=narrowed), [list(map(shown.index, places)) for places in telling]
+
+
 def _draft(subject: Subject, setting: Setting) -> Explanation:
     """Everything but the relation, and the rules' figures."""
+    setting, telling = _narrowed(subject, setting)
     described, searched, schema = setting.described, setting.table.rows, setting.described.schema
     searched_labels, variables = subject.labels[searched], schema.variables
     values, labels, n_used = described.at(searched[:_ROWS]), searched_labels[:_ROWS], described.n_used
     codes = binned(schema, values)
     separations = separation(codes, labels)
     order = np.argsort(-separations, kind="stable")
-    used = order[order < n_used][:_MOST_COLUMNS]
+    used = order[order < n_used][: None if subject.embedded else _MOST_COLUMNS]
     shown = order[np.isin(order, [*used, *order[order >= n_used][:_MOST_OUTSIDE_COLUMNS]])].tolist()
     words = plain_names([variables[column].name for column in shown])
     places = {name: place for place, name in enumerate(subject.carriers)}
@@ -87,11 +117,19 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
     # Besides the best columns overall, each cluster's own most marked one may enter the rules.
     marked = [max(used, key=lambda c: abs(profile[variables[c].name].contrast)) for profile in by_cluster]
     ruling = list(dict.fromkeys([*leading, *used[:_RULE_COLUMNS], *marked]))[: 2 * _RULE_COLUMNS]
-    conditions = rules.find_conditions([variables[c] for c in ruling], values[:, ruling], labels)
+    conditions = (
+        [terms.rule_from([variables[c] for c in own], values[:, own], labels == n) for n, own in enumerate(telling)]
+        if subject.embedded
+        else rules.find_conditions([variables[c] for c in ruling], values[:, ruling], labels)
+    )
     conditions += [()] * (len(members) - len(conditions))
     for cluster in subject.kept:
         conditions[subject.names.index(cluster.name)] = cluster.rule.conditions
-    names = cluster_names([variables[c] for c in used], separations[used], by_cluster, whole, conditions, words)
+    names = (
+        terms.names_from([[variables[c] for c in own] for own in telling], len(members))
+        if subject.embedded
+        else cluster_names([variables[c] for c in used], separations[used], by_cluster, whole, conditions, words)
+    )
     for number, kept in enumerate(subject.names):
         names[number] = kept or (f"{names[number]} ({number})" if names[number] in subject.names else names[number])
 
@@ -118,8 +156,9 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
     )
     named = [variables[column].name for column in sorted(leading, key=lambda column: places.get(owners[column], 0))]
     noun = "groups" if setting.has_structure else "segments"
+    basis = subject.embedded.title if subject.embedded else listed([words[name] for name in named])
     return Explanation(
-        title=f"{len(clusters)} {noun} by {listed([words[name] for name in named])}",
+        title=f"{len(clusters)} {noun} by {basis}",
         relation=FIRST,
         columns=tuple(roles),
         matches={name: agreement for name, agreement in matches.items() if agreement >= _MATCH},
@@ -158,7 +197,8 @@ def _measured(subjects: Sequence[Subject], setting: Setting) -> list[Explanation
 
 def explain(subjects: Sequence[Subject], setting: Setting, known: Sequence[Explanation | None]) -> list[Explanation]:
     """Explain the subjects that are not `known`, and relate all to the first."""
-    if not any(known) and setting.described.n_used < len(setting.table.encoder.schema.variables):
+    lacks_columns = setting.described.n_used < len(setting.table.encoder.schema.variables)
+    if not any(known) and (lacks_columns or setting.table.encoder.embedded or setting.table.sides):
         setting.table.at_hand()
     fresh = iter(_measured([subject for subject, own in zip(subjects, known, strict=True) if not own], setting))
     drafts = [own or next(fresh) for own in known]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from skyclust.columns.kind import Condition, Summary
+from skyclust.columns.kinds.number import Number
+from skyclust.columns.kinds.text import Phrase
 from skyclust.explanation.outcome import Estimate
 
 # Below this coverage or precision, a rule is wrong more often than right.
@@ -22,6 +24,8 @@ class Rule:
             return "no short rule describes it"
         texts = list(map(str, self.conditions))
         text = " and ".join(f"({one})" if " or " in one and len(texts) > 1 else one for one in texts)
+        if phrases := [one.variable for one in self.conditions if isinstance(one.variable, Phrase)]:
+            text = " or ".join([texts[0], *(f'"{phrase.term}"' for phrase in phrases[1:])])
         return text if min(self.coverage, self.precision) >= _SOUND else f"only roughly: {text}"
 
 

@@ -92,7 +92,9 @@ def count_rows(rules: Sequence[Conditions], columns: dict[str, Floats], labels: 
     """Per cluster: its rows that meet its rule, all rows that do, and all its rows. Counts of batches add up."""
     counts = []
     for cluster, conditions in enumerate(rules):
-        met, is_member = meets(conditions, columns, len(labels)), labels == cluster
+        # Phrases are alternatives.
+        ways = [[one] for one in conditions] if any(one.operator == "has" for one in conditions) else [conditions]
+        met, is_member = np.any([meets(way, columns, len(labels)) for way in ways], axis=0), labels == cluster
         counts.append([np.count_nonzero(rows) for rows in (met & is_member, met, is_member)])
     return np.array(counts)
 

@@ -17,14 +17,16 @@ from skyclust.explanation.outcome import Outcome
 from skyclust.explanation.records import Cluster, Explanation
 from skyclust.explanation.wording import name_columns, name_method, nouns
 from skyclust.exploration.choice import DEFAULT_INDICES, Choice, Scorer
+from skyclust.exploration.sides import judged_by_side, shortlist_by_side, side_order, sides_of
 from skyclust.indices.registry import Index
 from skyclust.io.table import Source
 from skyclust.model.cluster_model import ClusterModel, label_input
 from skyclust.model.rules import Rule
+from skyclust.ranking import embedded
 from skyclust.ranking.evidence import evidence_of_structure
 from skyclust.ranking.ranker import SHIPPED, Ranker
 from skyclust.ranking.segments import with_segments
-from skyclust.ranking.shortlist import LAST_RESORT, best_segments, shortlist, standing
+from skyclust.ranking.shortlist import LAST_RESORT, shortlist, standing
 from skyclust.search.default import extended, jobs_of_every_family
 from skyclust.search.hints import Steering
 from skyclust.search.options import Constraints, SearchOptions
@@ -78,6 +80,8 @@ class Exploration:
     steering: Steering | None = None
     n_first: int | None = None
     """How many candidates the first search found, once later steps have added some."""
+    unclustered: tuple[str, ...] = ()
+    """The sides that have no clusters, if another has."""
 
     def __deepcopy__(self, memo: object) -> "Exploration":
         return self
@@ -87,16 +91,20 @@ class Exploration:
         """As they apply to the searched rows."""
         return self.options.constraints.for_sample(self.table.share_searched)
 
+    def has_clusters(self, side: str) -> bool:
+        return self.has_structure and side not in self.unclustered
+
     def carriers(self, recipe: Recipe) -> list[str]:
         """The table's columns that carry a recipe's space."""
-        return self.table.encoder.schema.in_table_order(self.pool.spaces[recipe.space].projection.columns)
+        space = self.pool.spaces[recipe.space]
+        return self.table.behind(space.side).encoder.schema.in_table_order(space.projection.columns)
 
     def description(self, recipe: Recipe, n_clusters: int) -> str:
         method, scaling = (
             name_method(recipe.family, recipe.parameters),
             self.pool.spaces[recipe.space].projection.scaling,
         )
-        noun = nouns(self.has_structure)[1]
+        noun = nouns(self.has_clusters(self.pool.spaces[recipe.space].side))[1]
         return f"{n_clusters} {noun}s by {method} on {scaling} {name_columns(self.carriers(recipe))}"
 
     @once
@@ -107,7 +115,11 @@ class Exploration:
         if self.known_explanations and all(self.known_explanations):
             return list(filter(None, self.known_explanations))
         subjects = [
-            Subject(p.labels, p.model.rule.space, p.recipe, self.carriers(p.recipe), p.model.names, p.kept)
+            Subject(
+                *(p.labels, p.model.rule.space, p.recipe, self.carriers(p.recipe), p.model.names, p.kept),
+                embedded=p.model.encoder.embedded,
+                is_unclustered=self.pool.spaces[p.recipe.space].side in self.unclustered,
+            )
             for p in self.partitions
         ]
         setting = Setting(self.table, self.described(), self.has_structure, self.options.seed, self.outcome)
@@ -118,8 +130,10 @@ class Exploration:
         """Attach the table, once its length and its searched rows are seen to be the same."""
         table, main = self.table.attached(source), self.pool.main
         points = main.geometry.points
+        # Another machine may round a sentence model's numbers otherwise.
+        slack = 0.1 if self.table.encoder.embedded else 1e-9
         if not table or not np.allclose(
-            main.projection.apply(table.sample.features), points, 1e-9, 1e-9 * points.std()
+            main.projection.apply(table.sample.features), points, 1e-9, slack * points.std()
         ):
             raise InputError(
                 "This is not the table that the result was made from: its rows differ, or their order does."
@@ -131,14 +145,25 @@ class Exploration:
         return replace(self, pool=self.judged(pool, constraints))
 
     def judged(self, pool: Pool, constraints: Constraints) -> Pool:
-        pool = self.ranker.judged(pool, getattr(self.table, "sample", None))
-        return pool if self.has_structure else with_segments(pool, constraints, self.options.seed)
+        def judge(side: str, part: Pool) -> Pool:
+            part = embedded.judged(part) if side else self.ranker.judged(part, getattr(self.table, "sample", None))
+            return part if self.has_clusters(side) else with_segments(part, constraints, self.options.seed)
+
+        return judged_by_side(pool, judge, side_order(self.table, self.options, self.unclustered))
 
     def label(self, labelings: Sequence[tuple[str, Ints]]) -> list[tuple[ClusterModel, Ints]]:
         """A model, and labels for the whole input, from the name of a space and labels of the searched rows."""
-        spaces, main = self.pool.spaces, self.pool.main
-        rules = [(spaces[name].projection, Rule(spaces[name].geometry, labels)) for name, labels in labelings]
-        return label_input(self.table, rules, (main.projection, main.geometry))
+        spaces, found = self.pool.spaces, dict[int, tuple[ClusterModel, Ints]]()
+        for side in dict.fromkeys(spaces[name].side for name, _ in labelings):
+            main = next(space for space in spaces.values() if space.side == side)
+            rules = {
+                place: (spaces[name].projection, Rule(spaces[name].geometry, labels))
+                for place, (name, labels) in enumerate(labelings)
+                if spaces[name].side == side
+            }
+            labelled = label_input(self.table.behind(side), list(rules.values()), (main.projection, main.geometry))
+            found.update(zip(rules, labelled, strict=True))
+        return [found[place] for place in range(len(labelings))]
 
     def partitions_of(self, candidates: Sequence[int]) -> list[Partition]:
         recipes = list(map(self.pool.home, candidates))
@@ -164,8 +189,13 @@ class Exploration:
                 # A user's function sees labels in the order of the input, as `candidates` shows them.
                 return choice.apply(quality, pool.labels[allowed][:, self.table.positions[self.table.positions >= 0]])
             merit, first = standing(pool.judged()) + bonus, np.searchsorted(allowed, liked) if liked else None
-            return (shortlist if self.has_structure else best_segments)(
-                pool.labels[allowed], merit[allowed], choice.most or 1, first
+            return shortlist_by_side(
+                pool.labels[allowed],
+                sides_of(pool)[allowed],
+                merit[allowed],
+                choice.most or 1,
+                first,
+                self.has_clusters,
             )
 
         allowed = np.flatnonzero(self.constraints.allows(pool.labels)) if len(pool) else np.arange(0)
@@ -222,6 +252,18 @@ def _notes_on_additions(pool: Pool, options: SearchOptions) -> list[str]:
     ]
 
 
+def _chances(table: Prepared, options: SearchOptions, ranker: Ranker) -> tuple[dict[str, float], int]:
+    """That each side has clusters, and the number of pieces that gaps set apart."""
+    chances, n_pieces = {}, 1
+    for side in table.all_sides:
+        if column := side.encoder.embedded:
+            chances[column.name] = embedded.chance_of_clusters(side.sample, options.seed)
+        else:
+            evidence = evidence_of_structure(side.sample, options)
+            chances[""], n_pieces = ranker.chance_of_structure(evidence), int(evidence["n_pieces"])
+    return chances, n_pieces
+
+
 def search_table(
     source: Source,
     options: SearchOptions,
@@ -232,12 +274,11 @@ def search_table(
 ) -> Exploration:
     """A pool with nothing chosen yet. A time budget runs from `started`, on the clock of `time.perf_counter`."""
     started, table, deadline, for_jobs = started or time.perf_counter(), prepare_for(source, options), None, None
-    is_default, chance = options.strategy == "auto", 0.0
+    is_default, chances = options.strategy == "auto", {"": 0.0}
     if is_default or needs_verdict:
         plain = SearchOptions(usage=options.usage, seed=options.seed, metric=options.metric)
-        evidence = evidence_of_structure((table if is_default else prepare_for(source, plain)).sample, options)
-        chance = ranker.chance_of_structure(evidence)
-        wanted = min(_ROWS_PER_CLUSTER * int(evidence["n_pieces"]), _MOST_ROWS)
+        chances, n_pieces = _chances(table if is_default else prepare_for(source, plain), options, ranker)
+        wanted = min(_ROWS_PER_CLUSTER * n_pieces, _MOST_ROWS)
         if is_default and options.time_budget is None and table.share_searched < 1 and wanted > len(table.rows):
             table = prepare_for(source, options, wanted)
     if options.time_budget is not None:
@@ -246,8 +287,17 @@ def search_table(
         for_jobs = now + _SHARE_FOR_JOBS * (deadline - now)
     pool, judging_starts = search(table, options, on_progress, for_jobs), time.perf_counter()
     table = replace(table, notes=(*table.notes, *_notes_on_additions(pool, options)))
+    chance = max(chances.values()) if is_default else next(iter(chances.values()))
+    unclustered = tuple(side for side, own in chances.items() if own <= 0.5 < chance)
     exploration = Exploration(
-        options, table, pool, chance > 0.5, Description(table), ranker=ranker, chance_of_structure=chance
+        options,
+        table,
+        pool,
+        chance > 0.5,
+        Description(table),
+        ranker=ranker,
+        chance_of_structure=chance,
+        unclustered=unclustered,
     )
     if is_default and len(pool):
         exploration = replace(exploration, pool=exploration.judged(pool, exploration.constraints))

@@ -10,6 +10,7 @@ import numpy as np
 from skyclust.base.arrays import blocks
 from skyclust.base.errors import InputError
 from skyclust.io.arrow import from_arrow
+from skyclust.io.matrix import vectors_among
 from skyclust.io.table import (
     MAX_ROWS,
     Cells,
@@ -51,15 +52,14 @@ def from_frame(native: Any) -> Table:
         else:
             if kind in (nw.Categorical, nw.Enum):
                 categories[name] = tuple(level_texts(kind.categories)) if isinstance(kind, nw.Enum) else None
-            cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
+            pairs = zip(series.to_list(), series.is_null().to_list(), strict=True)
+            cells = [None if is_null else cell for cell, is_null in pairs]
             spell = level_texts if name in categories else texts_of
-            columns[name] = spell(None if is_null else cell for cell, is_null in cells)
+            columns[name] = vectors_among(cells) or spell(cells)
     return Table(columns, len(frame), categories=categories, durations=frozenset(durations))
 
 
 def as_matrix(given: Any) -> np.ndarray:
-    if hasattr(given, "toarray"):
-        raise InputError("Sparse data is not supported. Pass matrix.toarray().")
     try:
         array = np.asarray(given)
     except ValueError as error:

@@ -13,15 +13,19 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
+from scipy.sparse import issparse
 
 from skyclust.base.errors import InputError, check_choice, check_whole_number
 from skyclust.io.arrow import parquet_files, read_feather, read_parquet, read_parquet_folder
 from skyclust.io.delimited import read_delimited
 from skyclust.io.frames import from_array, from_dask, from_frame, read_npy
+from skyclust.io.matrix import Matrix
 from skyclust.io.records import json_kind, read_json, read_json_lines
+from skyclust.io.sparse import from_anndata, from_sparse, read_h5ad
 from skyclust.io.statistical import PACKAGES, is_arff, read_arff, read_package
 from skyclust.io.streams import Stream
 from skyclust.io.table import Cells, Source, Table, check_columns, in_memory
+from skyclust.io.transposing import transposed
 from skyclust.io.workbooks import read_workbook
 
 _KEPT_BYTES = 320 * 2**20
@@ -47,6 +51,7 @@ _FORMATS = {
     "folder": _Format("a folder of Parquet files"),
     "feather": _Format("Feather"),
     "npy": _Format("a .npy array of numbers or text", (), True),
+    "h5ad": _Format("an AnnData file", (), True),
 } | {kind: _Format(name, ("encoding",)) for kind, name in PACKAGES.items()}
 _DAMAGE = (ValueError, LookupError, EOFError, RecursionError, NotImplementedError, OverflowError, ParseError)
 """What the libraries raise for a damaged file, beside errors of their own."""
@@ -120,6 +125,8 @@ class _File:
                 return (read_parquet if self.kind == "parquet" else read_feather)(stream.path, verbatim)
             case "folder":
                 return read_parquet_folder(stream.path, stream.name, verbatim)
+            case "h5ad":
+                return read_h5ad(stream.path)
             case "npy":
                 return read_npy(stream.path)
         return read_package(stream, given.encoding, verbatim)
@@ -153,6 +160,8 @@ class _OpenFile:
 def _bytes_per_cell(column: Cells) -> float:
     if isinstance(column, np.ndarray):
         return 8
+    if isinstance(column, Matrix):
+        return 8 * column.values.shape[1]
     strings = {id(cell): cell for cell in column[:_CELLS_WEIGHED]}
     return 8 + sum(map(sys.getsizeof, strings.values())) / _CELLS_WEIGHED
 
@@ -174,7 +183,7 @@ def _open(name: str, options: _Options) -> Source:
 
 
 TableLike = Any
-"""A path, a NumPy array, a pandas, Polars, Arrow or Dask frame, or what `read_table` returns."""
+"""A path, a dense or sparse array, AnnData, a pandas, Polars, Arrow or Dask frame, or what `read_table` returns."""
 
 
 def read_table(
@@ -187,14 +196,15 @@ def read_table(
     sheet: str | None = None,
     header: int | None = None,
     skip: int | None = None,
+    transpose: bool = False,
 ) -> Source:
     """Open a file as a table. Call this only to settle what skyclust would otherwise detect.
 
     Parameters
     ----------
     path : str or path
-        Delimited text, a workbook, Parquet or a folder of it, Feather, JSON, ARFF, .npy, or a file of SPSS, Stata or
-        SAS, told apart by content, and compressed or not. "-" is standard input.
+        Delimited text, a workbook, Parquet or a folder of it, Feather, JSON, ARFF, .npy, .h5ad, or a file of SPSS,
+        Stata or SAS, told apart by content, and compressed or not. "-" is standard input.
     delimiter : str, optional
         The character between cells. A space stands for any run of spaces and tabs.
     encoding : str, optional
@@ -209,6 +219,8 @@ def read_table(
         How many rows the header has. Unlike in pandas, 0 or False means that there is none.
     skip : int, optional
         How many lines stand above the table.
+    transpose : bool
+        For samples in columns. The header then names the rows, and the first column names the columns.
     """
     if decimal is not None:
         check_choice("decimal mark", decimal, [".", ","])
@@ -218,7 +230,8 @@ def read_table(
         header = int(header) if isinstance(header, bool) else check_whole_number("header", header, 0)
     if skip is not None:
         skip = check_whole_number("skip", skip, 0)
-    return _open(os.fspath(path), _Options(delimiter, encoding, decimal, date_order, sheet, header, skip))
+    source = _open(os.fspath(path), _Options(delimiter, encoding, decimal, date_order, sheet, header, skip))
+    return in_memory(transposed(source), source.path) if transpose else source
 
 
 def as_source(table: TableLike) -> Source:
@@ -228,6 +241,10 @@ def as_source(table: TableLike) -> Source:
         return in_memory(table)
     if isinstance(table, str | os.PathLike):
         return read_table(table)
+    if issparse(table):
+        return in_memory(from_sparse(table))
+    if type(table).__module__.startswith("anndata"):
+        return in_memory(from_anndata(table))
     # Asking a lazy frame for its columns would run its query.
     is_frame = hasattr(type(table), "columns") or hasattr(table, "columns")
     if is_frame and hasattr(type(table), "to_delayed"):

@@ -77,6 +77,9 @@ _DETECTION_BYTES = 2**26
 
 
 def _kind_of(start: bytes, name: str) -> str:
+    # Only its name tells it from other HDF5 files, before a library has opened it.
+    if start.startswith(b"\x89HDF") and ".h5ad" in name.lower():
+        return "h5ad"
     for signature, (what, advice) in _UNREADABLE.items():
         if re.match(signature, start, re.DOTALL):
             raise InputError(f"{name!r} is {what}, and skyclust does not read those. {advice}")

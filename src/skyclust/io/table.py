@@ -13,9 +13,11 @@ import numpy as np
 from skyclust.base.arrays import Floats, Ints, blocks
 from skyclust.base.errors import InputError, check_choice
 from skyclust.io.cells import number_as_text, plain_numbers
+from skyclust.io.matrix import Matrix, join_matrices
 
 MAX_ROWS = 500_000_000
 MAX_COLUMNS = 100_000
+MAX_SPARSE_COLUMNS = 5_000_000
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_LINE_CHARACTERS = 20_000_000
 MAX_WORKBOOK_BYTES = 2 * 2**30
@@ -46,7 +48,7 @@ def check_filled(n_rows: int, n_columns: int, n_written: int, advice: str) -> No
 
 
 Cells = Floats | Sequence[str]
-"""Numbers with NaN for blanks, or the text of each cell."""
+"""Numbers with NaN for blanks, or the text of each cell, for which a `Matrix` may stand."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class Table:
         def part(column: Cells) -> Cells:
             if isinstance(rows, slice):
                 return column[rows]
-            return column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows.tolist()]
+            return column[rows] if isinstance(column, np.ndarray | Matrix) else [column[row] for row in rows.tolist()]
 
         count = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
         columns = {name: part(column) for name, column in self.columns.items()}
@@ -118,6 +120,23 @@ class Table:
             return name
         alike = [own for own in self.columns if _bare(own) == _bare(name)]
         return alike[0] if len(alike) == 1 else name
+
+    def with_ranges(self, wanted: Iterable[str | int]) -> list[str | int]:
+        """FIRST:LAST stands for those two columns and all between them, unless it is a name itself."""
+        names, found = list(self.columns), list[str | int]()
+        for one in wanted:
+            cuts = [] if not isinstance(one, str) or one in self.columns else list(re.finditer(":", one))
+            pairs = [
+                [self.spelling_of(end.strip()) for end in (cut.string[: cut.start()], cut.string[cut.end() :])]
+                for cut in cuts
+            ]
+            known = [pair for pair in pairs if set(pair) <= self.columns.keys()] or pairs[: len(pairs) == 1]
+            if not known or not any(end in self.columns for end in known[0]):
+                found.append(one)
+                continue
+            first, last = sorted(map(names.index, self.resolve(known[0])))
+            found += names[first : last + 1]
+        return found
 
     def resolve(self, wanted: str | int | Iterable[str | int]) -> list[str]:
         """The names of columns given by name or by position from 0."""
@@ -145,6 +164,8 @@ def concatenate(parts: Sequence[Table]) -> Table:
         return [cell.replace(".", decimal) for cell in as_text(piece)] if isinstance(piece, np.ndarray) else piece
 
     def join(pieces: list[Cells]) -> Cells:
+        if matrices := [piece for piece in pieces if isinstance(piece, Matrix)]:
+            return join_matrices(pieces, matrices[0])
         # A column that came as numbers in one batch has plain numbers in all, unless some cell is a word.
         if any(isinstance(piece, np.ndarray) for piece in pieces):
             with suppress(ValueError):

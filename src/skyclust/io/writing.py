@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +17,7 @@ from skyclust.base.threads import parallel_map, threads
 from skyclust.io.arrow import arrow_texts, in_one_piece, pandas_metadata
 from skyclust.io.cells import looks_numeric
 from skyclust.io.grid import COMMA, CR, LF, MINUS, NINE, POINT, QUOTE, ZERO, Bytes, Packed, packed_arrow
+from skyclust.io.matrix import Matrix
 from skyclust.io.table import Source, Table, as_text
 from skyclust.io.values import texts_of
 
@@ -139,6 +141,8 @@ def _batches(source: Source, added: Mapping[str, np.ndarray]) -> Iterator[tuple[
     """The names of all columns, a batch, and its part of the added columns."""
     start = 0
     for batch in source.read(True):
+        # A matrix would fill a file of labels with zeros.
+        batch = replace(batch, columns={n: own for n, own in batch.columns.items() if not isinstance(own, Matrix)})
         rows = slice(start, start := start + batch.n_rows)
         if any(len(values) < start for values in added.values()):
             raise InputError("The table has more rows than when it was labelled.")

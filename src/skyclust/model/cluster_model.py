@@ -1,5 +1,6 @@
 """One clustering that labels any row."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -166,13 +167,22 @@ def _fit(models: Sequence[ClusterModel]) -> None:
 
 def predict(models: Sequence[ClusterModel], source: Source, notes: list[str] | None = None) -> Ints:
     """The labels of a new table under models of one search, one model a row. `notes` gets what differs in it."""
+    by_side, labels = defaultdict(list), dict[int, Ints]()
+    for place, model in enumerate(models):
+        by_side[id(model.encoder)].append(place)
+    for places in by_side.values():
+        labels.update(zip(places, _predict([models[place] for place in places], source, notes), strict=True))
+    return np.array([labels[place] for place in range(len(models))])
+
+
+def _predict(models: Sequence[ClusterModel], source: Source, notes: list[str] | None) -> list[Ints]:
     _fit(models)
     source = models[0].encoder.rows_of(source)
     labels, tallies, checked = zip(*source.map(partial(_label_new_batch, models, notes is not None)), strict=True)
     check_readable(models[0].encoder, seen := reduce(add, tallies))
     if notes is not None:
         notes += drift_notes(models[0].encoder, seen, int(np.concatenate(checked).sum()), sum(map(len, checked)))
-    return np.array([model.label_map[own] for model, own in zip(models, np.hstack(labels), strict=True)])
+    return [model.label_map[own] for model, own in zip(models, np.hstack(labels), strict=True)]
 
 
 def label_input(

@@ -69,7 +69,7 @@ def _some(notes: Sequence[str], others: str) -> list[str]:
 def drift_notes(encoder: Encoder, seen: Tally, n_unusual: int, n_checked: int) -> list[str]:
     """`n_unusual` of `n_checked` rows, which may be a part of those seen."""
     schema, means, shifted, unread = encoder.schema, ratio(seen.sums, seen.n_known), [], []
-    shifts = np.abs(means - encoder.means) * encoder.donors.weights * (schema.n_levels == 0)
+    shifts = np.abs(means - encoder.means) * encoder.donors.weights * (schema.n_levels == 0) * (not encoder.embedded)
     chance = _CHANCE * np.sqrt(ratio(1.0, seen.n_known, np.inf) + 1 / len(encoder.donors.values))
     for place in sorted(np.flatnonzero(shifts > np.maximum(_SHIFT, chance)), key=lambda place: -shifts[place]):
         variable, both = schema.variables[place], (means[place], encoder.means[place])
@@ -92,7 +92,8 @@ def drift_notes(encoder: Encoder, seen: Tally, n_unusual: int, n_checked: int) -
             unread.append(f"Column {column.name!r} is {blank:.0%} blank, and was {before:.0%} blank in the search.")
     notes = _some(shifted, "shifted") + _some(unread, "had such cells")
     if seen.n_empty:
-        notes.append(f"{counted(seen.n_empty, 'row')} had no value in any column in use, and got the label -1.")
+        lack = encoder.embedded.lack if encoder.embedded else "no value in any column in use"
+        notes.append(f"{counted(seen.n_empty, 'row')} had {lack}, and got the label -1.")
     if n_unusual:
         found = f"{n_unusual:,} of {n_checked:,} rows" + " checked" * (n_checked < seen.n_rows)
         notes.append(f"Unusual: {found} ({n_unusual / n_checked:.1%}). About 1% are, in a table like the searched one.")

@@ -71,15 +71,17 @@ def _from_1(old: Document) -> Document:
     unrecorded: Document = {"columns": None, "roles": [], "time_budget": None, "algorithms": [], "labelings": []}
     options = {"strategy": old["strategy"], "exclude": old["left_out"], "random_state": old["seed"]}
     options |= {"metric": "cosine" if main["unit_length"] else "euclidean", "strategy_options": {}, "group_by": None}
+    options |= {"text_model": "words"}
     table = {"searched_rows": old["rows"], "left_out": [[name, None] for name in old["left_out"]]}
     return old | {
         "format_version": 2,
         "steering": None,
         "n_first": None,
         "outcome": None,
+        "unclustered": [],
         "options": unrecorded | options | old["constraints"],
         "encoder": _encoder_1(encoder) | _schema_1(old["schema"]["fields"], old["schema"]),
-        "table": old | table | {"far_cells": np.empty((0, 3), int), "unused": []},
+        "table": old | table | {"far_cells": np.empty((0, 3), int), "unused": [], "sides": []},
         "described": old["described"] | _schema_1(old["described"]["fields"], old["schema"]),
         "pool": pool
         | {

@@ -4,7 +4,7 @@ import copyreg
 import io
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from skyclust.columns.kind import KINDS, Column, Condition, Summary, Variable
 from skyclust.columns.logs import Logged, RollUp
 from skyclust.columns.preparation import Searched
 from skyclust.columns.schema import Schema, Usage
+from skyclust.columns.sentences import TextModel
 from skyclust.explanation import records
 from skyclust.explanation.described import Described
 from skyclust.explanation.outcome import Estimate, Outcome
@@ -75,11 +76,14 @@ def _save_options(options: SearchOptions) -> Document:
         "labelings": [[name, _compact(labels)] for name, labels in options.labelings.items()],
         "strategy_options": dict(options.strategy_options),
         "group_by": options.group_by,
+        "text_model": options.usage.text_model.name,
     }
 
 
 def _options(saved: Document) -> SearchOptions:
-    usage = Usage(_tuple(saved["columns"]), tuple(saved["exclude"]), dict(saved["roles"]))
+    usage = Usage(
+        _tuple(saved["columns"]), tuple(saved["exclude"]), dict(saved["roles"]), TextModel.saved(saved["text_model"])
+    )
     constraints = Constraints(_tuple(saved["n_clusters"]), saved["min_cluster_size"], saved["allow_noise"])
     how = saved["random_state"], saved["metric"], saved["time_budget"]
     added = tuple(saved["algorithms"]), dict(saved["labelings"]), saved["strategy_options"]
@@ -320,6 +324,7 @@ def _save(exploration: Exploration) -> Document:
         "options": _save_options(exploration.options),
         "calls": exploration.calls,
         "has_structure": exploration.has_structure,
+        "unclustered": exploration.unclustered,
         "outcome": exploration.outcome and _save_outcome(exploration.outcome),
         "steering": exploration.steering and _save_steering(exploration.steering),
         "n_first": exploration.n_first,
@@ -331,6 +336,7 @@ def _save(exploration: Exploration) -> Document:
             "far_cells": table.far_cells,
             "left_out": list(table.left_out.items()),
             "unused": list(table.unused.items()),
+            "sides": [{"encoder": _save_encoder(own.encoder), "positions": own.positions} for own in table.sides],
         },
         "described": _save_described(exploration),
         "pool": _save_pool(exploration.pool),
@@ -354,16 +360,25 @@ def _exploration(saved: Document) -> Exploration:
         left_out=dict(table["left_out"]),
         unused=dict(table["unused"]),
     )
+    sides = [
+        replace(
+            searched, encoder=_encoder(own["encoder"]), positions=own["positions"], far_cells=searched.far_cells[:0]
+        )
+        for own in table["sides"]
+    ]
+    searched = replace(searched, sides=sides)
     described = Described(_schema(shown), shown["n_used"], shown["values"], shown["rows"])
     variables, partitions, explanations = {one.name: one for one in described.schema.variables}, [], []
     for one in saved["clusterings"]:
-        model, labels = _model(one["model"], encoder, spaces), _checked(one["labels"], len(searched.positions))
+        side = searched.behind(next(iter(one["model"]["space"]["columns"]), ""))
+        model, labels = _model(one["model"], side.encoder, spaces), _checked(one["labels"], len(searched.positions))
         partitions.append(Partition(model, labels, Recipe(*one["recipe"]), one["candidate"], tuple(one["given_names"])))
         explanations.append(_explanation(one["explanation"], variables))
     found = _options(saved["options"]), searched, _pool(saved["pool"], spaces), saved["has_structure"]
     scorer = Scorer(tuple(INDICES[name] for name in saved["scores"]["indices"]), saved["scores"]["space"])
     chosen, outcome = (tuple(partitions), explanations, scorer), saved["outcome"] and Outcome(**saved["outcome"])
     later = {"steering": saved["steering"] and _steering(saved["steering"]), "n_first": saved["n_first"]}
+    later["unclustered"] = tuple(saved["unclustered"])
     return Exploration(*found, lambda: described, *chosen, tuple(saved["calls"]), outcome=outcome, **later)
 
 

@@ -41,6 +41,7 @@ class SpaceKind(StrEnum):
     COLUMNS = "columns"
     DIRECTIONS = "directions"
     PIPELINE = "pipeline"
+    EMBEDDED = "embedded"
     # Only saved results have these.
     RANGE_SCALED = "range-scaled"
     WHITENED = "whitened"
@@ -69,6 +70,11 @@ class SearchSpace:
     """For people, and distinct within a pool."""
     projection: Projection
     geometry: Space
+
+    @property
+    def side(self) -> str:
+        """The name of its embedded column, or "" for a space of the plain columns."""
+        return self.projection.columns[0] if self.kind == SpaceKind.EMBEDDED else ""
 
     @property
     def is_flat(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from skyclust.base.errors import InputError, check_choice, check_positive
 from skyclust.columns.preparation import Prepared, prepare
 from skyclust.io.table import Source
-from skyclust.search import default, paper
+from skyclust.search import default, embedded, paper
 from skyclust.search.catalogue import added_families
 from skyclust.search.options import SearchOptions
 from skyclust.search.pool import Job, Pool, PoolBuilder, repaired_pool
@@ -49,6 +49,8 @@ def check_options(options: SearchOptions) -> None:
             raise InputError(
                 f"time_budget needs strategy='auto'. The strategy {options.strategy!r} has a fixed length."
             )
+    if not options.usage.text_model.is_words and options.strategy != "auto":
+        raise InputError(f"text_model needs strategy='auto'. The strategy {options.strategy!r} takes only numbers.")
     for option in options.strategy_options:
         check_choice(f"option of the strategy {options.strategy!r}:", option, STRATEGIES[options.strategy].options)
 
@@ -75,7 +77,12 @@ def search(
 ) -> Pool:
     added, builder = added_families(options, table), PoolBuilder(table.sample, on_progress)
     builder.deadline = deadline
-    STRATEGIES[options.strategy].fill(builder, options)
+    if table.encoder.embedded and options.strategy == "auto":
+        embedded.fill(builder, table, options, share=0.7)
+    else:
+        STRATEGIES[options.strategy].fill(builder, options)
+    for side in table.sides:
+        embedded.fill(builder, side, options, share=0.0)
     builder.deadline = None
     builder.run([Job(family, next(iter(builder.spaces)), run) for family, run in added])
     return repaired_pool(builder, options.constraints.for_sample(table.share_searched))
