@@ -96,7 +96,9 @@ def test_a_file_goes_from_one_command_to_labels_without_its_matrix(result, run, 
     scaled.write_h5ad("cells.h5ad")
     assert result[0].names[0] in run("explore", "cells.h5ad").stdout
     written = pd.read_csv("cells-clusters/labels.csv")
-    assert list(written)[:3] == ["obs_names", "kind", "clustering_1"] and (written.clustering_1 == result[0].labels).all()
+    assert (
+        list(written)[:3] == ["obs_names", "kind", "clustering_1"] and (written.clustering_1 == result[0].labels).all()
+    )
     run("export", "cells-clusters/result.skyclust", "cells.h5ad", "--merge", "0,1")
     monkeypatch.setitem(sys.modules, "anndata", None)
     assert "skyclust[anndata]" in run("explore", "cells.h5ad", status=2).output

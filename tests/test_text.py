@@ -136,7 +136,9 @@ def test_words_work_in_any_script(first_letter, n_letters, space):
     first = skyclust.explore(pd.DataFrame({"id": range(150), "body": texts}))[0]
     assert ami(truth, first.labels) > 0.95
     for cluster in first.clusters:
-        assert sum(cluster.name.split(", ")[0] in texts[row] for row in np.flatnonzero(first.labels == cluster.number)) > 9
+        assert (
+            sum(cluster.name.split(", ")[0] in texts[row] for row in np.flatnonzero(first.labels == cluster.number)) > 9
+        )
 
 
 def test_a_saved_result_holds_no_text_and_no_rare_word(tmp_path):
@@ -173,7 +175,12 @@ def test_texts_with_no_word_in_common_are_refused():
 
 def test_the_sentence_model_knows_meaning_that_no_shared_word_shows(by_meaning):
     assert ami(TRUTH, by_meaning[0].labels) > 0.95
-    new = ["Shipment delayed, van driver vanished", "Reimburse my cash", "Username credentials denied", "Trousers baggy"]
+    new = [
+        "Shipment delayed, van driver vanished",
+        "Reimburse my cash",
+        "Username credentials denied",
+        "Trousers baggy",
+    ]
     expected = [by_meaning[0].labels[list(TRUTH).index(subject)] for subject in range(4)]
     assert by_meaning[0].predict(pd.DataFrame({"message": new})).tolist() == expected
 
@@ -208,7 +215,9 @@ def test_a_model_in_a_folder_gives_the_same_and_is_named_when_it_is_missed(by_me
 def test_a_saved_file_cannot_ask_for_a_download(by_meaning, tmp_path):
     by_meaning[0].save(tmp_path / "model.skyclust")
     with zipfile.ZipFile(tmp_path / "model.skyclust") as old, zipfile.ZipFile(edited := io.BytesIO(), "w") as new:
-        assert json.loads(old.read("skyclust.json"))["encoder"]["columns"][0]["settings"]["model"]["name"] == "sentences"
+        assert (
+            json.loads(old.read("skyclust.json"))["encoder"]["columns"][0]["settings"]["model"]["name"] == "sentences"
+        )
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b'"sentences"', b'"someone/else"'))
     (tmp_path / "other.skyclust").write_bytes(edited.getvalue())

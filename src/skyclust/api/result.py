@@ -371,7 +371,8 @@ def describe_call(function: Callable[..., object], given: dict[str, Any]) -> str
         is_default = value is parameter.default or (isinstance(value, str | float) and value == parameter.default)
         if name == "random_state" or (name in given and name not in _NO_EFFECT and not is_default):
             # A page that is passed on names no folder of this machine.
-            value = os.path.basename(os.path.abspath(value)) if name == "text_model" and os.path.isdir(value) else value
+            if name == "text_model" and os.path.isdir(str(value)):
+                value = os.path.basename(os.path.abspath(str(value)))
             text = getattr(value, "__name__", None) or repr(value)
             shown.append(f"{name}={'...' if name == 'labelings' or ' at 0x' in text else text}")
     return f"{function.__name__}({', '.join(['table'] * (function.__name__ == 'explore') + shown)})"

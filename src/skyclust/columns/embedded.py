@@ -10,6 +10,7 @@ import numpy as np
 from skyclust.base.arrays import Bools, Floats, Ints
 from skyclust.columns.factors import Factors
 from skyclust.columns.kind import Column, Condition, Reader, Variable
+from skyclust.geometry.projection import unit_rows
 
 # More rows no longer change the axes.
 _ROWS_LEARNED = 10_000
@@ -73,6 +74,14 @@ class Embedded(Column):
     def learned(self, reader: Reader, rows: Ints) -> Self:
         """From these rows, which are distinct and in an order that comes from their content. Raises `Declined`."""
         raise NotImplementedError
+
+    def twin(self, reader: Reader, rows: Ints, points: Floats, rng: np.random.Generator) -> Floats:
+        """Points like those of these rows, but from one population: a Gaussian cloud with the same covariance."""
+        mean = points.mean(axis=0)
+        spreads, axes = np.linalg.svd(points - mean, full_matrices=False)[1:]
+        return unit_rows(
+            mean + rng.standard_normal((len(points), len(spreads))) * spreads @ axes / np.sqrt(len(points))
+        )
 
     def terms(self, reader: Reader) -> Terms:
         raise NotImplementedError

@@ -43,7 +43,7 @@ class Described:
         """Some columns, by their places, of which the first are said to shape the clusters."""
         schema, places = self.schema.part([*used, *others])
         n_used = sum(len(column.variables) for column in schema.columns[: len(used)])
-        return Described(schema, n_used, self.values[:, places], self.rows)
+        return Described(schema, n_used, self.values.take(places, axis=1), self.rows)
 
     def at(self, rows: Ints) -> Floats:
         return self.values[np.searchsorted(self.rows, rows)]

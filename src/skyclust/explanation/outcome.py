@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import InputError
 from skyclust.base.phrases import percent, significant
+from skyclust.columns.embedded import Embedded
 from skyclust.columns.kind import Declined, Inspection, Reader
 from skyclust.columns.kinds.category import Category
 from skyclust.columns.preparation import Prepared
@@ -87,6 +88,8 @@ def read_outcome(table: Prepared, name: str) -> Outcome:
         column, values = fit_column(Inspection(Reader(probe, schema.decimal), name, True), table.left_out.get(name))
     except Declined as reason:
         raise InputError(f"Column {name!r} cannot be the outcome: {reason}.") from None
+    if isinstance(column, Embedded):
+        raise InputError(f"An outcome must hold numbers or two answers, but {name!r} holds {column.holds}.")
     values, variable = stack([values])[:, 0], column.variables[0]
     if probe.drawn is not None:
         values = np.concatenate(

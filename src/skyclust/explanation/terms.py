@@ -55,11 +55,14 @@ def describing_terms(side: Prepared) -> Iterator[tuple[Term, Floats]]:
     reader = side.encoder.schema.reader(side.probe)
     amounts, term, always = side.encoder.embedded.terms(reader)
     searched = sparse.csr_array(amounts[np.searchsorted(side.probe.input_rows, side.rows)])
+    filled = np.unique(searched.indices).tolist()
+    searched = searched[:, filled]
     space, rng, places = Space(side.sample.features[:, :32]), generator(0, "terms"), set[int]()
     for count in (count for count in _COUNTS if count <= max(2, space.n_distinct() // 5) and searched.shape[1]):
         labels = np.where(side.sample.is_blank[:, 0], -1, seeded_kmeans(space, count, rng, rounds=15)[0])
-        places.update(place for own in telling_terms(searched, labels, term) for place in own[:_KEPT_OF_EACH])
-    kept = sorted(places if places or always else range(min(5, amounts.shape[1])))
+        telling = telling_terms(searched, labels, lambda place: term(filled[place]))
+        places.update(filled[place] for own in telling for place in own[:_KEPT_OF_EACH])
+    kept = sorted(places if places or always else filled[:5])
     columns = sparse.csc_array(amounts[:, kept])
     yield from ((one, one.read(Reader(side.probe))) for one in always)
     yield from ((term(place), columns[:, [n]].toarray()[:, 0]) for n, place in enumerate(kept))

@@ -257,7 +257,7 @@ def _chances(table: Prepared, options: SearchOptions, ranker: Ranker) -> tuple[d
     chances, n_pieces = {}, 1
     for side in table.all_sides:
         if column := side.encoder.embedded:
-            chances[column.name] = embedded.chance_of_clusters(side.sample, options.seed)
+            chances[column.name] = embedded.chance_of_clusters(side, options.seed)
         else:
             evidence = evidence_of_structure(side.sample, options)
             chances[""], n_pieces = ranker.chance_of_structure(evidence), int(evidence["n_pieces"])

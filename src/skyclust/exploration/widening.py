@@ -17,7 +17,12 @@ _FAR_SHARE = 0.002
 def _table_with(table: Prepared, rows: Ints) -> Prepared:
     positions = table.positions.copy()
     positions[rows] = len(table.rows) + np.arange(len(rows))
-    wider = replace(table, rows=np.append(table.rows, rows), positions=positions).attached(table.source)
+    searched, is_new = np.append(table.rows, rows), positions != table.positions
+    sides = [
+        replace(side, rows=searched, positions=np.where(is_new & (side.positions != EMPTY), positions, side.positions))
+        for side in table.sides
+    ]
+    wider = replace(table, rows=searched, positions=positions, sides=sides).attached(table.source)
     assert wider is not None, "a source keeps its length"
     values = wider.values[np.searchsorted(wider.probe.input_rows, wider.rows)]
     if (is_empty := wider.encoder.schema.is_empty(values)[len(table.rows) :]).any():
@@ -34,7 +39,7 @@ def with_rows(exploration: Exploration, rows: Ints) -> Exploration:
     n_before, homes = len(exploration.table.rows), np.array([pool.home(own).space for own in range(len(pool))])
     labels, spaces = np.pad(pool.labels, [(0, 0), (0, len(table.rows) - n_before)]), {}
     for name, space in pool.spaces.items():
-        added = space.projection.apply(table.sample.features[n_before:])
+        added = space.projection.apply(table.behind(space.side).sample.features[n_before:])
         joined = pool.labels[homes == name][:, nearest(space.geometry.points, added).rows[:, 0]]
         labels[homes == name, n_before:] = np.where(far_from(space.geometry, added, _FAR_SHARE), -1, joined)
         spaces[name] = replace(space, geometry=Space(np.vstack([space.geometry.points, added])))

@@ -21,7 +21,7 @@ from skyclust.search.options import SearchOptions
 from skyclust.search.pool import Job, Labelings, PoolBuilder
 from skyclust.search.spaces import SearchSpace, SpaceKind
 
-_NEIGHBOURS = 15
+_NEIGHBOURS = 20
 # Most runs are near 1, where the result is most often the one wanted.
 _RESOLUTIONS = (1.0, 0.8, 1.25, 0.6, 0.9, 1.1, 0.4, 1.6, 0.25, 2.2, 3.2)
 _COUNTS = (2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 24, 28, 34, 40)

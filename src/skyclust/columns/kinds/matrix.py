@@ -20,7 +20,6 @@ from skyclust.columns.kinds.number import Number
 from skyclust.columns.kinds.text import phrases_in
 from skyclust.columns.kinds.vector import vector_width
 from skyclust.io.matrix import MOST_PLAIN_COLUMNS, Matrix, as_vectors
-from skyclust.io.table import default_names
 
 # A new matrix may lack this share of the columns, as when rare genes were filtered out of it.
 _MOST_MISSING = 0.2
@@ -34,8 +33,12 @@ def _are_raw(filled: Floats) -> bool:
     return bool(filled.min() > 0 and (filled.max() > _LARGEST_LOGARITHM or not (filled % 1).any()))
 
 
-def _names_in(matrix: Matrix) -> Sequence[str]:
-    return matrix.names or default_names(matrix.values.shape[1])
+def _picking(pairs: Ints, width: int, kept: Sequence[str]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(pairs)), tuple(pairs.T)), (width, len(kept)))
+
+
+def _name_at(matrix: Matrix, place: int) -> str:
+    return matrix.names[place] if matrix.names else f"x{place + 1}"
 
 
 @dataclass(frozen=True)
@@ -102,10 +105,10 @@ class Wide(Embedded):
 
     def terms(self, reader: Reader) -> Terms:
         matrix = self.matrix(reader)
-        names = [f"{self.name}[{place}]" for place in range(self.width)] if matrix.is_vectors else _names_in(matrix)
 
         def marker(place: int) -> Marker:
-            own = Marker(names[place], source=self.name, term=names[place])
+            name = f"{self.name}[{place}]" if matrix.is_vectors else _name_at(matrix, place)
+            own = Marker(name, source=self.name, term=name)
             return own if self.sources else replace(own, place=place, width=matrix.values.shape[1])
 
         return Terms(matrix.values, marker)
@@ -133,7 +136,7 @@ class Embedding(Wide):
     caption: str | None = None
     """The column of text that they stand for."""
 
-    kind, role, holds, precedence, scaling = "embedding", "vector", "embeddings", -2, "by direction"
+    kind, role, holds, precedence, scaling = "embedding", "vector", "embeddings", -2, "the directions of"
 
     @classmethod
     def recognises(cls, seen: Inspection) -> bool:
@@ -251,20 +254,26 @@ class Counts(Wide):
             raise Declined("it is empty")
         own = replace(self, total=float(np.median(values.sum(axis=1))) if _are_raw(values.data) else None)
         kept, shares = common_columns(values, 2 if len(rows) < 100 else 3)
-        names, factors = _names_in(matrix), fit_factors(own._tamed(values)[:, kept], 1 - np.log(shares), 50)
-        kept_names = tuple(names[place] for place in kept)
+        factors = fit_factors(own._tamed(values)[:, kept], 1 - np.log(shares), 50)
+        kept_names = tuple(_name_at(matrix, place) for place in kept.tolist())
         return replace(own, factors=factors, kept=kept_names, has_names=matrix.names is not None)
 
     def _selection(self, matrix: Matrix) -> sparse.csr_array:
         """Takes a new matrix to the columns in use, by name."""
-        if (matrix.names is None or not self.has_names) and matrix.values.shape[1] != self.width:
+        if self.has_names and matrix.names is None:
+            raise InputError("The searched matrix had names for its columns, and this one has none. Pass an AnnData.")
+        if not self.has_names and matrix.values.shape[1] != self.width:
             raise InputError(f"The matrix has {matrix.values.shape[1]:,} columns, and the searched one {self.width:,}.")
-        names = _names_in(matrix) if self.has_names else default_names(self.width)
+        if not self.has_names:
+            return _picking(
+                np.array([(int(name[1:]) - 1, n) for n, name in enumerate(self.kept)]), self.width, self.kept
+            )
+        names = matrix.names or ()
         places = np.array([[row, self._places[name]] for row, name in enumerate(names) if name in self._places], int)
         if len(places) < (1 - _MOST_MISSING) * len(self.kept):
             missing = sorted(set(self.kept).difference(names))
             raise InputError(f"The matrix lacks {len(missing):,} of {len(self.kept):,} columns: {quoted(missing, 5)}.")
-        return sparse.csr_array((np.ones(len(places)), tuple(places.T)), (len(names), len(self.kept)))
+        return _picking(places, len(names), self.kept)
 
     @cached_property
     def _places(self) -> dict[str, int]:

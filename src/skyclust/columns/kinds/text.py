@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -18,7 +19,7 @@ from skyclust.columns.kinds.boolean import Flag
 from skyclust.columns.kinds.category import MOST_LEVELS
 from skyclust.columns.kinds.number import Number
 from skyclust.columns.sentences import TextModel
-from skyclust.columns.words import appeal_of, count_words, incidence, overlap, phrases_of, pieces_in
+from skyclust.columns.words import appeal_of, count_words, incidence, overlap, phrases_of, pieces_in, words_of
 from skyclust.io.cells import each_distinct, is_blank
 
 _AXES = 96
@@ -126,14 +127,16 @@ class Text(Embedded):
 
     @property
     def scaling(self) -> str:  # type: ignore[override]
-        return "by its words" if self.model.is_words else "by its meaning"
+        return "the words of" if self.model.is_words else "the meaning of"
 
     @property
     def lack(self) -> str:
         return f"no {self.name!r}" + ", or no word in it that others share" * self.model.is_words
 
     def learned(self, reader: Reader, rows: Ints) -> Self:
-        texts = reader.texts_at(self.name, rows)
+        return self._learned(reader.texts_at(self.name, rows))
+
+    def _learned(self, texts: Sequence[str]) -> Self:
         if not self.model.is_words:
             vectors = csr_array(self.model.embed(texts))
             return replace(self, factors=fit_factors(vectors, np.ones(vectors.shape[1]), _AXES))
@@ -154,6 +157,17 @@ class Text(Embedded):
         points = [self._points(texts[some]) for some in blocks(len(texts), _TEXTS_AT_ONCE)]
         places = {text: place for place, text in enumerate(texts)}
         return np.vstack([*points, np.full(len(self.variables), np.nan)])[[places.get(cell, -1) for cell in cells]]
+
+    def twin(self, reader: Reader, rows: Ints, points: Floats, rng: np.random.Generator) -> Floats:
+        """Texts that share a word lie together whatever they are about, so the twin deals the same words out anew."""
+        if not self.model.is_words:
+            return super().twin(reader, rows, points, rng)
+        by_text = list(map(words_of, reader.texts_at(self.name, rows)))
+        words = np.array([word for own in by_text for word in own], object)
+        texts = list(map(" ".join, np.split(rng.permutation(words), np.cumsum(list(map(len, by_text)))[:-1])))
+        with suppress(Declined):
+            points = self._learned(texts)._points(texts)
+        return points[~np.isnan(points[:, 0])]
 
     def terms(self, reader: Reader) -> Terms:
         return phrases_in(reader, self.name)
