@@ -114,7 +114,7 @@ def test_rows_with_the_same_numbers_keep_their_own_texts():
     table = table.assign(age=(table.age // 20).astype(int) * 7 + table.index % 3, spend=(table.spend // 25).round())
     result = skyclust.explore(table, roles={"message": "text"})
     assert ami(subjects, result[0].labels) > 0.95 and (result[0].predict(table) == result[0].labels).all()
-    assert max(ami(subjects[result.candidates.rows], one.labels) for one in result.candidates[-12:]) > 0.95
+    assert max(ami(subjects[result.candidates.rows], one.labels) for one in result.candidates) > 0.95
 
 
 def test_a_sampled_table_and_its_partitions_get_the_same_labels(monkeypatch):

@@ -198,7 +198,8 @@ def _measured(subjects: Sequence[Subject], setting: Setting) -> list[Explanation
 def explain(subjects: Sequence[Subject], setting: Setting, known: Sequence[Explanation | None]) -> list[Explanation]:
     """Explain the subjects that are not `known`, and relate all to the first."""
     lacks_columns = setting.described.n_used < len(setting.table.encoder.schema.variables)
-    if not any(known) and (lacks_columns or setting.table.encoder.embedded or setting.table.sides):
+    # The saved terms do for an edit, but a new clustering needs its own.
+    if not any(known) and any(not one.names if one.embedded else lacks_columns for one in subjects):
         setting.table.at_hand()
     fresh = iter(_measured([subject for subject, own in zip(subjects, known, strict=True) if not own], setting))
     drafts = [own or next(fresh) for own in known]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from skyclust.columns.kind import Condition, Summary
-from skyclust.columns.kinds.number import Number
 from skyclust.columns.kinds.text import Phrase
 from skyclust.explanation.outcome import Estimate
 
