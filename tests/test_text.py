@@ -80,7 +80,7 @@ def test_edits_saving_and_predicting_work_unchanged(fixture, request, tmp_path):
     labels = found[0].predict(pd.DataFrame({"message": new}))
     assert ami(truth, labels) > 0.9
     assert [found[0].predict(pd.DataFrame({"message": [text]}))[0] for text in new[:5]] == labels[:5].tolist()
-    assert len(loaded.refine(like=0, table=TABLE)) > 1
+    assert loaded.refine(unlike=0, table=TABLE)[0].n_clusters != found[0].n_clusters
     with pytest.raises(skyclust.InputError, match="SQL cannot test"):
         found[0].sql()
 
