@@ -1,5 +1,6 @@
 """Finishing the job: edits, SQL, an outcome and `skyclust export`."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -23,6 +24,10 @@ def _explained(edit, clustering):
     return edit(clustering).names
 
 
+def _first_merge(result):
+    return skyclust.Result(replace(result._exploration))[0].merge([1, 2])
+
+
 def _sql(clustering):
     """A clustering keeps its SQL, so each run takes a new one."""
     return clustering.rename({}).sql()
@@ -39,6 +44,7 @@ def handover(folder, tables):
             print_row(f"`{word}`, {name}", call(edit, first), *peer)
             target = "0.5 s" if len(frame) == 100_000 else ""
             print_row(f"`{word}` with its explanation, {name}", call(_explained, edit, first), target=target)
+        print_row(f"a first `merge`, before anything is explained, {name}", call(_first_merge, result), target=target)
         tree = call(DecisionTreeClassifier(max_leaf_nodes=40).fit, numbers, first.labels)
         print_row(f"`sql`, {name}", call(_sql, first), "fitting a tree of 40 leaves", tree)
         print_row(f"summary, {name}", call(first.html))

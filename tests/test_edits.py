@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import skyclust
+from skyclust.explanation.wording import relate
 from tests.tables import blobs
 
 
@@ -49,6 +50,18 @@ def test_any_chain_of_edits_keeps_the_conventions(five, seed, tmp_path):
     loaded = skyclust.load(tmp_path / "run.skyclust")[0]
     assert loaded.names == edited.names and (loaded.predict(X) == edited.labels).all()
     assert loaded.merge([0, 1]).names
+
+
+def test_editing_before_reading_gives_the_same_explanations(penguin_result):
+    edited = []
+    for is_read_first in (True, False):
+        result = penguin_result.select("top", indices=["silhouette"], max_results=2)
+        assert not is_read_first or result[1].title
+        renamed = result[1].rename({0: "A"}).result[0].rename({0: "B"}).result
+        edited.append([one.explanation for one in (*renamed, *renamed[1].split(0).result)])
+    assert edited[0] == edited[1] and edited[1][1].relation.kind != "first"
+    first, second = renamed[0].split(0, 4).rename({1: "C"}).result
+    assert second.explanation.relation == relate(first.labels, second.labels) != renamed[1].explanation.relation
 
 
 def test_an_edited_clustering_is_scored_as_it_is(three_blobs):

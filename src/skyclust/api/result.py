@@ -206,7 +206,7 @@ class Clustering(Candidate, Model):
     @property
     def names(self) -> list[str]:
         """The name of each cluster, by its number."""
-        return [cluster.name for cluster in self.clusters]
+        return [cluster.name for cluster in self._exploration.explanation_alone(self._position).clusters]
 
     @property
     def is_named(self) -> bool:

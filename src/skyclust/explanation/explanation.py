@@ -201,7 +201,8 @@ def explain(subjects: Sequence[Subject], setting: Setting, known: Sequence[Expla
     # The saved terms do for an edit, but a new clustering needs its own.
     if not any(known) and any(not one.names if one.embedded else lacks_columns for one in subjects):
         setting.table.at_hand()
-    fresh = iter(_measured([subject for subject, own in zip(subjects, known, strict=True) if not own], setting))
+    unknown = [subject for subject, own in zip(subjects, known, strict=True) if not own]
+    fresh = iter(_measured(unknown, setting) if unknown else ())
     drafts = [own or next(fresh) for own in known]
     first, explanations = subjects[0].labels[setting.described.rows], list[Explanation]()
     for position, (subject, draft) in enumerate(zip(subjects, drafts, strict=True)):

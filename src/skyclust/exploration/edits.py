@@ -9,6 +9,7 @@ import numpy as np
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_whole_number
 from skyclust.explanation.records import Explanation
+from skyclust.explanation.wording import FIRST
 from skyclust.exploration.exploration import Exploration, Partition
 from skyclust.model import edits
 from skyclust.model.cluster_model import ClusterModel, predict
@@ -24,11 +25,14 @@ def _checked(cluster: object, names: list[str]) -> int:
 
 
 def _names(exploration: Exploration, position: int) -> list[str]:
-    return [cluster.name for cluster in exploration.explanations()[position].clusters]
+    return [cluster.name for cluster in exploration.explanation_alone(position).clusters]
 
 
 def _with(exploration: Exploration, position: int, partition: Partition, known: Explanation | None) -> Exploration:
-    partitions, explanations = list(exploration.partitions), list[Explanation | None](exploration.explanations())
+    partitions, explanations = list(exploration.partitions), list(exploration.explained_so_far())
+    if known is None:
+        # The others must be related to the first anew.
+        explanations = [own and replace(own, relation=FIRST) for own in explanations]
     partitions[position : position + 1], explanations[position : position + 1] = [partition], [known]
     return replace(exploration, partitions=tuple(partitions), known_explanations=explanations)
 
@@ -40,7 +44,7 @@ def _regrouped(
     old = exploration.partitions[position]
     given_names = tuple(name for name in model.names if name in {*old.given_names, *given} and name)
     now = set(zip(model.names, np.bincount(labels[labels >= 0]).tolist(), strict=True))
-    kept = tuple(one for one in exploration.explanations()[position].clusters if (one.name, one.size) in now)
+    kept = tuple(one for one in exploration.explanation_alone(position).clusters if (one.name, one.size) in now)
     partition = replace(old, model=model, labels=labels, given_names=given_names, kept=kept)
     edited = _with(exploration, position, partition, None)
     return replace(edited, outcome=edited.outcome.untested()) if edited.outcome and position == 0 else edited
@@ -59,7 +63,7 @@ def rename(exploration: Exploration, position: int, new: Mapping[int | str, str]
         raise InputError(f"Two clusters would be called {repeated[0]!r}. Merge them, or name them differently.")
     given_names = tuple(name for name in names if name in {*old.given_names, *new.values()})
     partition = replace(old, model=replace(old.model, names=tuple(names)), given_names=given_names)
-    explanation = exploration.explanations()[position]
+    explanation = exploration.explanation_alone(position)
     clusters = tuple(replace(cluster, name=name) for cluster, name in zip(explanation.clusters, names, strict=True))
     return _with(exploration, position, partition, replace(explanation, clusters=clusters))
 

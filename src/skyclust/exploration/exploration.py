@@ -15,7 +15,7 @@ from skyclust.explanation.described import Described, describe_table
 from skyclust.explanation.explanation import Setting, Subject, explain, with_row_names
 from skyclust.explanation.outcome import Outcome
 from skyclust.explanation.records import Cluster, Explanation
-from skyclust.explanation.wording import name_columns, name_method, nouns
+from skyclust.explanation.wording import FIRST, name_columns, name_method, nouns
 from skyclust.exploration.choice import DEFAULT_INDICES, Choice, Scorer
 from skyclust.exploration.sides import judged_by_side, shortlist_by_side, side_order, sides_of
 from skyclust.indices.registry import Index
@@ -68,7 +68,7 @@ class Exploration:
     described: Callable[[], Described]
     partitions: tuple[Partition, ...] = ()
     known_explanations: Sequence[Explanation | None] = ()
-    """By position, with None for a clustering that an edit has changed."""
+    """By position, with None for a clustering that an edit has changed. `FIRST` marks a relation yet to be found."""
     scorer: Scorer = field(default_factory=Scorer)
     calls: tuple[str, ...] = ()
     """The Python calls that led here."""
@@ -109,11 +109,27 @@ class Exploration:
 
     @once
     def explanations(self) -> Sequence[Explanation]:
-        return [with_row_names(explanation, self.table) for explanation in self._explained()]
+        self.explained_so_far()[:] = found = [with_row_names(own, self.table) for own in self._explained()]
+        return found
+
+    @once
+    def explained_so_far(self) -> list[Explanation | None]:
+        return list(self.known_explanations or [None] * len(self.partitions))
+
+    def explanation_alone(self, position: int) -> Explanation:
+        """Its title and relation may not yet allow for the others, whose explanations an edit need not wait for."""
+        if not isinstance(self.table, Prepared):
+            return self.explanations()[position]
+        known, alone = self.explained_so_far(), self.partitions[position : position + 1]
+        known[position] = own = (
+            known[position] or replace(self, partitions=alone, known_explanations=()).explanations()[0]
+        )
+        return own
 
     def _explained(self) -> Sequence[Explanation]:
-        if self.known_explanations and all(self.known_explanations):
-            return list(filter(None, self.known_explanations))
+        known = list(filter(None, self.known_explanations))
+        if len(known) == len(self.partitions) and all(own.relation != FIRST for own in known[1:]):
+            return known
         subjects = [
             Subject(
                 *(p.labels, p.model.rule.space, p.recipe, self.carriers(p.recipe), p.model.names, p.kept),
@@ -124,7 +140,7 @@ class Exploration:
         ]
         setting = Setting(self.table, self.described(), self.has_structure, self.options.seed, self.outcome)
         with threads(self.n_jobs):
-            return explain(subjects, setting, self.known_explanations or [None] * len(subjects))
+            return explain(subjects, setting, list(self.explained_so_far()))
 
     def with_table(self, source: Source) -> "Exploration":
         """Attach the table, once its length and its searched rows are seen to be the same."""
