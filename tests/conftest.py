@@ -1,8 +1,11 @@
+import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from playwright.sync_api import sync_playwright
 
 import skyclust
 from skyclust.cli.main import main
@@ -27,6 +30,15 @@ def penguin_result():
 @pytest.fixture(scope="session")
 def three_blobs():
     return blobs(240, 3, 3)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None and not os.environ.get("CI"):
+        pytest.skip("Install chromium to test the pages in a browser.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path or "chromium")
 
 
 @pytest.fixture

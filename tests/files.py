@@ -6,7 +6,7 @@ import io
 import numpy as np
 
 import skyclust
-from skyclust.cli.outputs import labels_writer
+from skyclust.api.export import labels_writer
 
 
 def points_of(table, n_rows, **options):

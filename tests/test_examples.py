@@ -126,6 +126,13 @@ def test_a_step_can_ask_for_another_count(four, examples, count):
     assert_kept(result, examples or {})
 
 
+def test_naming_a_row_of_a_liked_clustering_leaves_its_edits_in_place(four):
+    edited = four[2].refine(n_clusters=4)[0].merge([0, 1])
+    steered = edited.result.refine(like=0, examples={int(edited.labels.argmax()): "a"})
+    assert ami(edited.labels, steered[0].labels) == pytest.approx(1)
+    assert steered.refine(examples=dict.fromkeys(steered.examples)).examples == {}
+
+
 def test_many_steps_do_not_grow_the_pool(four):
     result, sizes = four[2], []
     for step in range(6):

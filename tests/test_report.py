@@ -17,15 +17,6 @@ MARKUP = "</script><b>=1+1"
 PHONE = {"width": 390, "height": 800}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None and not os.environ.get("CI"):
-        pytest.skip("Install chromium to test the report in a browser.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path or "chromium")
-
-
 @pytest.fixture
 def show(browser, tmp_path):
     """Open a page from a file, in a browser profile of its own. Fail afterwards on any error or request."""

@@ -5,14 +5,17 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from skyclust.api.arguments import arguments_of
 from skyclust.api.model import Model
 from skyclust.base.arrays import Ints
-from skyclust.base.errors import InputError, check_whole_number
+from skyclust.base.errors import InputError, check_whole_number, import_extra
 from skyclust.base.files import check_not_input
+from skyclust.base.phrases import counted
 from skyclust.base.threads import once, threads
 from skyclust.columns.logs import RolledUp
 from skyclust.explanation.described import text_columns
@@ -22,7 +25,7 @@ from skyclust.exploration import edits
 from skyclust.exploration.choice import DEFAULT_INDICES, EPSILON, Indices, Reduce, Select, Similarity, check_selection
 from skyclust.exploration.exploration import Exploration, Partition
 from skyclust.exploration.sql import sql_by_dialect
-from skyclust.exploration.steering import Wishes, hints_as_edited, refined
+from skyclust.exploration.steering import Wishes, hints_as_edited, refined, unsteered
 from skyclust.indices.scoring import Scores, resolve_indices, score_labelings
 from skyclust.io.sources import TableLike, as_source
 from skyclust.io.table import Source
@@ -39,6 +42,8 @@ from skyclust.search.pool import Failure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from skyclust.app.widget import Widget
 
 
 class Candidate:
@@ -190,6 +195,11 @@ class Clustering(Candidate, Model):
     def roll_up(self, table: TableLike) -> Source:
         searched = getattr(self._exploration.table, "source", None)
         return searched if isinstance(searched, RolledUp) and searched.log is table else super().roll_up(table)
+
+    @property
+    def position(self) -> int:
+        """Its place in `result`."""
+        return self._position
 
     @property
     def result(self) -> "Result":
@@ -422,6 +432,11 @@ class Result(Sequence[Clustering]):
         return table.texts(table.name_column, np.arange(len(table.positions)))
 
     @property
+    def options(self) -> dict[str, Any]:
+        """The arguments of `explore` that shaped the search, with the hints so far, as far as they are plain values."""
+        return arguments_of(self._exploration)
+
+    @property
     def examples(self) -> dict[int, str]:
         """The rows that were named so far, by position."""
         return dict(hints_as_edited(self._exploration).examples)
@@ -509,7 +524,7 @@ class Result(Sequence[Clustering]):
         call = describe_call(Result.select, dict(locals()))
         choice = check_selection(select, max_results, indices, reduce, similarity, epsilon, space)
         with threads(self._exploration.n_jobs):
-            return Result(replace(self._continued(call, table), steering=None).select(choice))
+            return Result(unsteered(self._continued(call, table)).select(choice))
 
     def refine(
         self,
@@ -535,7 +550,8 @@ class Result(Sequence[Clustering]):
         n_clusters : int, range or (least, most), optional
             For this step only.
         examples, together, apart : optional
-            As in `explore`. What is said again about a row or a pair replaces the earlier hint.
+            As in `explore`. What is said again about a row or a pair replaces the earlier hint, and a name of
+            None takes an example back.
         max_results : int, optional
             5 by default.
         table : table, optional
@@ -611,8 +627,23 @@ class Result(Sequence[Clustering]):
         check_not_input(path, self._exploration.table.path)
         write_page(path, self.html(include_rows=include_rows))
 
+    def widget(self) -> "Widget":
+        """Show the live page in a notebook. This needs the extra `widget`.
+
+        Returns
+        -------
+        Widget
+            Its `result` follows what is done on the page, `chosen` is the clustering shown, and `code` repeats it all.
+        """
+        import_extra("anywidget", "widget")
+        source = getattr(self._exploration.table, "source", None)
+        # The page is built on this class, so it cannot be imported before it.
+        return import_module("skyclust.app.widget").Widget(self, source.log if isinstance(source, RolledUp) else source)
+
     def _repr_html_(self) -> str:
-        return inline_frame(self.html())
+        lines = [f"{number}. {clustering.title}" for number, clustering in enumerate(self, 1)]
+        clusters = [f"   {one.number}: {one.name} ({counted(one.size, 'row')})" for one in self[0].clusters[:12]]
+        return inline_frame(self.html(), [self.verdict, lines[0], *clusters, *lines[1:]])
 
 
 def load(path: str | os.PathLike[str], table: TableLike | None = None) -> Any:

@@ -1,7 +1,15 @@
 """Names and numbers as they stand in a sentence."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
+
+# Control characters, and those that reorder text, must not act on a terminal or in a comment.
+_ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def inert(text: str) -> str:
+    return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def quoted(names: Iterable[object], most: int = 12) -> str:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
 from numbers import Integral
-from threading import Lock
+from threading import Event, Lock
 from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
@@ -20,6 +20,7 @@ Method = TypeVar("Method", bound=Callable[..., object])
 
 # Worker threads start with an empty context, so nested maps run in place and cannot deadlock.
 _executor: ContextVar[ThreadPoolExecutor | None] = ContextVar("executor", default=None)
+_cancellation: ContextVar[Event | None] = ContextVar("cancellation", default=None)
 
 
 @cache
@@ -75,11 +76,29 @@ def threads(n_jobs: int | None) -> Iterator[None]:
             executor.shutdown(cancel_futures=True)
 
 
+class Cancelled(BaseException):
+    """Like KeyboardInterrupt, it must pass the handlers that let a search outlive one algorithm's error."""
+
+
+@contextmanager
+def cancellable(signal: Event) -> Iterator[None]:
+    """Once `signal` is set, `parallel_map` raises `Cancelled` in place of starting another item."""
+    token = _cancellation.set(signal)
+    try:
+        yield
+    finally:
+        _cancellation.reset(token)
+
+
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-    executor, work = _executor.get(), list(items)
-    if executor is None or len(work) < 2:
-        return [function(item) for item in work]
-    return list(executor.map(function, work))
+    executor, signal, work = _executor.get(), _cancellation.get(), list(items)
+
+    def run(item: Item) -> Value:
+        if signal is not None and signal.is_set():
+            raise Cancelled
+        return function(item)
+
+    return list(map(run, work) if executor is None or len(work) < 2 else executor.map(run, work))
 
 
 def once(method: Method) -> Method:

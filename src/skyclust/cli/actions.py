@@ -8,6 +8,17 @@ import click
 import numpy as np
 
 import skyclust
+from skyclust.api.export import (
+    MODEL,
+    REPORT,
+    RESULT,
+    SCRIPT,
+    SUMMARY,
+    Writer,
+    export_writers,
+    labels_name,
+    labels_writer,
+)
 from skyclust.api.model import Model
 from skyclust.api.result import Result
 from skyclust.base.errors import InputError, check_choice
@@ -35,12 +46,12 @@ def _open(table: str, given: dict[str, Any]) -> Source:
 
 
 def _result_paths(source: Source, folder: Path, overwrite: bool, *inputs: str) -> list[Path]:
-    paths = [folder / name for name in (outputs.labels_name(source), outputs.REPORT, outputs.RESULT)]
+    paths = [folder / name for name in (labels_name(source), REPORT, RESULT)]
     outputs.check_targets(paths, *inputs, overwrite=overwrite)
     return paths
 
 
-def _finish(writers: dict[Path, outputs.Writer], document: dict[str, Any] | None) -> None:
+def _finish(writers: dict[Path, Writer], document: dict[str, Any] | None) -> None:
     if document is not None:
         say_json(document | {"files": list(map(str, writers))})
     elif writers:
@@ -73,7 +84,7 @@ def _commands(table: str, saved: Path, no_rows: bool) -> Commands:
 
 def _load_result(path: str) -> Result:
     if not isinstance(saved := skyclust.load(path), Result):
-        raise InputError(f"{path!r} holds one model and no search. Give the {outputs.RESULT} that explore wrote.")
+        raise InputError(f"{path!r} holds one model and no search. Give the {RESULT} that explore wrote.")
     return saved
 
 
@@ -82,8 +93,8 @@ def _deliver(
 ) -> None:
     labels, report, saved = paths
     page = result.html(include_rows=not no_rows, commands=_commands(table, saved, no_rows))
-    writers: dict[Path, outputs.Writer] = {
-        labels: outputs.labels_writer(
+    writers: dict[Path, Writer] = {
+        labels: labels_writer(
             labels,
             result[0].roll_up(source),
             outputs.label_columns(one.labels for one in result) | outputs.name_columns(result),
@@ -127,11 +138,11 @@ def choose_k(table: str, out: str | None, no_rows: bool, overwrite: bool, as_jso
     if overwrite and not out:
         raise InputError("--overwrite applies to written files, so it needs --out.")
     source = _open(table, given)
-    paths = [Path(out) / name for name in (outputs.labels_name(source), outputs.REPORT)] if out else []
+    paths = [Path(out) / name for name in (labels_name(source), REPORT)] if out else []
     outputs.check_targets(paths, table, overwrite=overwrite)
-    choice, writers = skyclust.choose_k(source, **given), dict[Path, outputs.Writer]()
+    choice, writers = skyclust.choose_k(source, **given), dict[Path, Writer]()
     if paths:
-        writers[paths[0]] = outputs.labels_writer(paths[0], source, outputs.label_columns([choice.labels]))
+        writers[paths[0]] = labels_writer(paths[0], source, outputs.label_columns([choice.labels]))
         writers[paths[1]] = lambda path: choice.report(path, include_rows=not no_rows)
         outputs.write_all(writers, overwrite)
     if not as_json:
@@ -164,7 +175,7 @@ def assign(result: str, table: str, out: str, details: bool, overwrite: bool, as
         if details:
             prediction = model.predict_details(source)
             added |= {f"{name}_confidence": prediction.confidence.round(3), f"{name}_unusual": prediction.unusual}
-    writers = {path: outputs.labels_writer(path, source, added)}
+    writers = {path: labels_writer(path, source, added)}
     outputs.write_all(writers, overwrite)
     sizes = [np.bincount(own[own >= 0], minlength=one.n_clusters) for own, one in zip(labelings, models, strict=True)]
     if not as_json:
@@ -180,28 +191,17 @@ def export(
 ) -> None:
     check_choice("dialect", dialect := given["dialect"] or DIALECTS[0], DIALECTS)
     source, folder = _open(table, given), Path(out or outputs.default_folder(table, "export"))
-    names = outputs.labels_name(source), "model.skyclust", "clusters.sql", "summary.html"
-    labels, model, script, summary = (folder / name for name in names)
-    outputs.check_targets([labels, model, script, summary], table, result, overwrite=overwrite)
+    paths = [folder / name for name in (labels_name(source), MODEL, SCRIPT, SUMMARY)]
+    outputs.check_targets(paths, table, result, overwrite=overwrite)
     chosen = edits.chosen_clustering(skyclust.load(result, source), given["clustering"], given["candidate"])
     chosen = edits.edited(chosen, given["merges"], given["splits"], given["names"])
-    page, added = (
-        chosen.html(include_rows=not no_rows),
-        {"cluster": chosen.labels, "cluster_name": chosen.names_of(chosen.labels)},
-    )
-    writers: dict[Path, outputs.Writer] = {
-        labels: outputs.labels_writer(labels, chosen.roll_up(source), added),
-        model: chosen.save,
-        summary: lambda path: write_page(path, page),
-    }
+    writers = {folder / name: write for name, write in export_writers(chosen, source, dialect, not no_rows).items()}
     try:
         sql, notes = chosen.sql(dialect), []
-        writers[script] = lambda path: path.write_text(
-            summaries.sql_script(chosen.sql(dialect), dialect), "utf-8", newline="\n"
-        )
     except InputError as refusal:
         if given["dialect"]:
             raise
+        del writers[folder / SCRIPT]
         sql, notes = None, [f"No SQL was written. {refusal}"]
     outputs.write_all(writers, overwrite)
     if not as_json:

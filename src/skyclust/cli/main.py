@@ -145,6 +145,19 @@ def export(**given: Any) -> None:
     _run("actions", "export", given)
 
 
+@main.command()
+@click.argument("file", required=False, metavar="[TABLE or RESULT]")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: any free one]")
+@click.option("--browser/--no-browser", default=True, help="Whether to open the page.")
+@options.as_json
+def app(**given: Any) -> None:
+    """Open the live page: drop a table, look, steer and download.
+
+    It runs on this computer, and no data leaves it.
+    """
+    _run("app", "serve", given)
+
+
 @main.group()
 def study() -> None:
     """Compare methods on a folder of labelled tables."""

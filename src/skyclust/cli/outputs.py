@@ -5,36 +5,25 @@ import re
 import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from skyclust.api.export import REPORT, RESULT, Writer, is_parquet
 from skyclust.api.result import Result
 from skyclust.base.errors import InputError
 from skyclust.base.files import check_not_input, make_folder, naming_errors, replacing_all
-from skyclust.io.table import Source
-from skyclust.io.writing import write_csv, write_parquet
 from skyclust.persistence.container import MANIFEST
 from skyclust.report.pages import SIGNATURE
 
-REPORT, RESULT = "report.html", "result.skyclust"
-Writer = Callable[[Path], object]
 _OUR_COLUMN = re.compile(r"(?:^|[,;\t])\"?cluster(?:ing_\d+|_name)\b")
 
 
 def default_folder(table: str, suffix: str) -> Path:
     name = "stdin" if table == "-" else re.sub(r"(?i)\.(?:gz|bz2|xz|zip)$", "", Path(os.path.abspath(table)).name)
     return Path(f"{Path(name).stem}-{suffix}")
-
-
-def labels_name(source: Source) -> str:
-    return "labels.parquet" if source.is_typed else "labels.csv"
-
-
-def _is_parquet(path: Path) -> bool:
-    return path.suffix.lower() in (".parquet", ".pq")
 
 
 def _fingerprint(path: Path) -> int:
@@ -61,7 +50,7 @@ def _is_ours(path: Path) -> bool:
     if path.suffix == ".skyclust":
         with zipfile.ZipFile(path) as packed:
             return MANIFEST in packed.namelist()
-    if _is_parquet(path):
+    if is_parquet(path):
         from pyarrow import parquet
 
         return any(map(_OUR_COLUMN.match, parquet.read_schema(path).names))
@@ -125,11 +114,6 @@ def write_all(writers: Mapping[Path, Writer], overwrite: bool = False) -> None:
             with suppress(OSError):
                 folder.rmdir()
         raise
-
-
-def labels_writer(path: Path, source: Source, added: Mapping[str, np.ndarray]) -> Writer:
-    write = write_parquet if _is_parquet(path) else write_csv
-    return lambda temporary: write(temporary, source, added)
 
 
 def label_columns(labelings: Iterable[np.ndarray]) -> dict[str, np.ndarray]:

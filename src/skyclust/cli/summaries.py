@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
+from skyclust.api.export import sql_agreement
 from skyclust.api.result import Clustering, Result
-from skyclust.base.phrases import percent
-from skyclust.cli.terminal import inert, say, say_notes, say_table
+from skyclust.cli.terminal import say, say_notes, say_table
 from skyclust.counting.answer import CountChoice
 from skyclust.explanation.records import Cluster
 from skyclust.explanation.wording import nouns, remarks
@@ -68,23 +68,11 @@ def print_result(result: Result) -> None:
     say_notes([note for note in result.notes if note != finding])
 
 
-def _agreement(sql: Sql) -> str:
-    return (
-        f"The SQL gives the model's answer on {sql.agreement:.2%} of the {sql.n_rows:,} rows. "
-        f"On new rows, expect about {percent(sql.held_out_agreement)}."
-    )
-
-
-def sql_script(sql: Sql, dialect: str) -> str:
-    remarks = [f"skyclust, for {dialect}. Use it as: SELECT *, <this expression> AS cluster_name FROM your_table"]
-    return "".join(f"-- {inert(line)}\n" for line in [*remarks, _agreement(sql), *sql.notes]) + f"{sql.expression}\n"
-
-
 def print_export(clustering: Clustering, sql: Sql | None, notes: list[str]) -> None:
     say(clustering.title, bold=True)
     say()
     _print_clusters(clustering)
-    say_notes([_agreement(sql), *sql.notes] if sql else notes)
+    say_notes([sql_agreement(sql), *sql.notes] if sql else notes)
 
 
 def export_document(clustering: Clustering, sql: Sql | None, notes: list[str]) -> dict[str, Any]:

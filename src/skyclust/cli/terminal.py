@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,13 +9,9 @@ from threading import Lock
 
 import click
 
-# Control characters, and those that reorder text, must not act on the terminal.
-_ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+from skyclust.base.phrases import inert
+
 _STEPS = 100
-
-
-def inert(text: str) -> str:
-    return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def say(line: str = "", *, bold: bool = False, to_stderr: bool = False) -> None:

@@ -132,7 +132,7 @@ class CountChoice:
         write_page(path, self.html(include_rows=include_rows))
 
     def _repr_html_(self) -> str:
-        return inline_frame(self.html())
+        return inline_frame(self.html(), [self.verdict])
 
 
 def _tally_sentence(tally: Tally) -> str:

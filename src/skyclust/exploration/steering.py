@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skyclust.algorithms.hierarchies import attach_noise
-from skyclust.base.arrays import Floats, Ints, ratio
+from skyclust.base.arrays import Ints, ratio
 from skyclust.base.errors import InputError
 from skyclust.base.labels import renumber
 from skyclust.base.threads import parallel_map
@@ -31,6 +31,8 @@ FAMILY = "hints"
 _MOST_LATER = 60
 # The merit that a candidate loses for each pair that it gets wrong.
 _BROKEN_PAIR = 0.3
+# Whoever corrects a few rows of a liked clustering expects the rest to stay, so that leads by this much merit.
+_LIKED_LEAD = 0.5
 # With fewer candidates of a wanted count, more are made.
 _ENOUGH_OF_A_COUNT = 10
 # The agreement at which a labeling is the disliked one again, and the overlap at which a name follows its rows.
@@ -64,7 +66,7 @@ def _home(pool: Pool, labels: Ints, nearest: int) -> str:
     """The space in which a rule tells these clusters apart best. In a metric fitted to them, any would look stable."""
     names = [pool.home(nearest).space, *(space.name for space in pool.of_kind(SpaceKind.UNSKEWED)), pool.main.name]
     spaces = {name: pool.spaces[name].geometry for name in names}
-    names = [name for name, space in spaces.items() if (labels[space.first_copies()] == labels).all()]
+    names = [name for name, space in spaces.items() if (labels[space.first_copies()] == labels).all()] or names[-1:]
     return names[int(np.argmax(parallel_map(lambda name: border_accuracy(spaces[name], labels), names)))]
 
 
@@ -78,6 +80,16 @@ def _adopted(pool: Pool, labels: Ints) -> tuple[Pool, int]:
     return replace(pool, makers=makers, labels=stack, judgement=judgement), len(pool)
 
 
+def _as_edited(exploration: Exploration, wishes: Wishes) -> tuple[Exploration, Wishes]:
+    """What is liked or disliked is a clustering with its merges and splits, which thus becomes a candidate."""
+    pool, now = exploration.pool, dict[int, int]()
+    for own in exploration.partitions:
+        if own.model.rule.edits and own.candidate in (*wishes.liked, *wishes.disliked):
+            pool, now[own.candidate] = _adopted(pool, renumber(own.labels[exploration.table.rows][None])[0])
+    liked, disliked = ([now.get(own, own) for own in some] for some in (wishes.liked, wishes.disliked))
+    return replace(exploration, pool=pool), replace(wishes, liked=liked, disliked=disliked)
+
+
 def _named(partition: Partition, names: dict[int, str]) -> Partition:
     if not names:
         return partition
@@ -86,17 +98,21 @@ def _named(partition: Partition, names: dict[int, str]) -> Partition:
 
 
 def _proposals(
-    exploration: Exploration, guide: Guide, bonus: Floats, constraints: Constraints
+    exploration: Exploration, guide: Guide, wishes: Wishes, constraints: Constraints
 ) -> tuple[list[Ints], list[int]]:
     """Labelings that keep every hint, the likeliest first, and the searched rows that are most in doubt."""
-    found = np.flatnonzero([recipe.family != FAMILY for recipe in exploration.pool.recipes])
-    pool, space = exploration.pool.subset(found), exploration.pool.main.geometry
-    merit = standing(pool.judged()) + bonus[found] - _BROKEN_PAIR * guide.n_broken(pool.labels)
+    # What earlier hints led to would only vote for itself.
+    is_found = [recipe.family != FAMILY or own in wishes.liked for own, recipe in enumerate(exploration.pool.recipes)]
+    pool, space = exploration.pool.subset(np.flatnonzero(is_found)), exploration.pool.main.geometry
+    bonus = preference(exploration.pool.labels, wishes.liked, wishes.disliked)[is_found]
+    merit = standing(pool.judged()) + bonus
+    merit[np.isin(np.flatnonzero(is_found), wishes.liked)] = merit.max() + _LIKED_LEAD
+    merit -= _BROKEN_PAIR * guide.n_broken(pool.labels)
     if guide.names:
         seeds = Seeds(guide.rows, guide.groups)
         readings = readings_of(pool, merit, seeds, constraints.n_clusters, exploration.options.seed)
         return [guide.honoured(labels, space) for labels in readings.labelings], readings.doubtful
-    merit -= 2 * LAST_RESORT * ~constraints.allows(pool.labels)
+    merit[~constraints.allows(pool.labels)] = merit.min() - LAST_RESORT
     leaders = pool.labels[(shortlist if exploration.has_structure else best_segments)(pool.labels, merit, 10)]
     return [
         guide.honoured(attach_noise(space, labels), space) if n_broken else labels
@@ -104,15 +120,22 @@ def _proposals(
     ], []
 
 
+def unsteered(exploration: Exploration) -> Exploration:
+    if exploration.steering is None:
+        return exploration
+    notes = tuple(note for note in exploration.table.notes if note not in exploration.steering.notes)
+    return replace(exploration, table=replace(exploration.table, notes=notes), steering=None)
+
+
 def steered(exploration: Exploration, choice: Choice, wishes: Wishes, leading: Sequence[int] = ()) -> Exploration:
     """A shortlist in which every clustering keeps every hint. The `leading` candidates already do."""
     hints, n_first = wishes.hints, exploration.n_first or len(exploration.pool)
     hints.check_within(len(exploration.table.positions))
-    exploration = with_rows(exploration, hints.rows)
+    exploration = with_rows(unsteered(exploration), hints.rows)
     pool, table, constraints = exploration.pool, exploration.table.at_hand(), exploration.constraints
     constraints = replace(constraints, n_clusters=wishes.counts or constraints.n_clusters)
-    guide, bonus = guide_for(hints, table, pool.main.geometry), preference(pool.labels, wishes.liked, wishes.disliked)
-    proposed, doubtful = _proposals(exploration, guide, bonus, constraints)
+    guide = guide_for(hints, table, pool.main.geometry)
+    proposed, doubtful = _proposals(exploration, guide, wishes, constraints)
     stack = renumber(np.array([*pool.labels[list(leading)], *proposed], np.int32))
     # A name may belong to one row alone.
     least = constraints.min_cluster_size if exploration.options.constraints.min_cluster_size > 2 else 1
@@ -138,10 +161,9 @@ def steered(exploration: Exploration, choice: Choice, wishes: Wishes, leading: S
         _named(own, {int(own.labels[row]): name for row, name in examples.items()})
         for own in found.partitions_of(candidates)
     )
-    earlier = exploration.steering.notes if exploration.steering else ()
     return replace(
         found,
-        table=replace(table, notes=(*(note for note in table.notes if note not in earlier), *guide.notes)),
+        table=replace(table, notes=(*table.notes, *guide.notes)),
         partitions=partitions,
         known_explanations=(),
         steering=Steering(hints, tuple(table.rows[doubtful].tolist()), guide.notes),
@@ -183,16 +205,18 @@ def _with_earlier_names(partition: Partition, earlier: Sequence[Partition]) -> P
 
 
 def refined(exploration: Exploration, choice: Choice, wishes: Wishes) -> Exploration:
-    if not (wishes.liked or wishes.disliked or wishes.counts or wishes.hints):
+    if not (wishes.liked or wishes.disliked or wishes.counts or wishes.hints or wishes.hints.unnamed):
         raise InputError("Name at least one clustering that you like or dislike, a number of clusters, or some rows.")
     if set(wishes.liked) & set(wishes.disliked):
         raise InputError("A clustering cannot be both liked and disliked.")
     exploration.table.at_hand()
     exploration, wishes = _trimmed(exploration, wishes)
+    # With a new count or new hints, a liked clustering can only be come near to.
+    leading = () if wishes.counts or wishes.hints or wishes.hints.unnamed else wishes.liked
+    if not leading:
+        exploration, wishes = _as_edited(exploration, wishes)
     pool, usual, earlier = exploration.pool, exploration.options, exploration.partitions
     constraints = replace(exploration.constraints, n_clusters=wishes.counts or usual.constraints.n_clusters)
-    # With a new count or new hints, a liked clustering can only be come near to.
-    leading = () if wishes.counts or wishes.hints else wishes.liked
     jobs = jobs_near(pool, leading, usual.seed + len(pool))
     if wishes.counts and np.count_nonzero(constraints.allows(pool.labels)) < _ENOUGH_OF_A_COUNT:
         jobs += jobs_for_counts(pool, wishes.counts, usual.seed)
@@ -204,5 +228,5 @@ def refined(exploration: Exploration, choice: Choice, wishes: Wishes) -> Explora
     else:
         asked = replace(usual, constraints=replace(usual.constraints, n_clusters=constraints.n_clusters))
         bonus = preference(wider.pool.labels, wishes.liked, wishes.disliked)
-        found = replace(replace(wider, options=asked).select(choice, leading, bonus), options=usual)
+        found = replace(unsteered(replace(wider, options=asked)).select(choice, leading, bonus), options=usual)
     return replace(found, partitions=tuple(_with_earlier_names(own, earlier) for own in found.partitions))

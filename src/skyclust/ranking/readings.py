@@ -101,7 +101,7 @@ def readings_of(pool: Pool, merit: Floats, named: Seeds, counts: tuple[int, ...]
     chances[seeds.rows] += 3 * seeds.marks
     all_named = chances[:, :k].argmax(axis=1)
     wanted = np.isin(pool.labels.max(axis=1) + 1, counts) if counts else True
-    others = pool.labels[shortlist(pool.labels, np.where(wanted, beliefs, beliefs - LAST_RESORT), _ALTERNATIVES)]
+    others = pool.labels[shortlist(pool.labels, np.where(wanted, beliefs, beliefs.min() - LAST_RESORT), _ALTERNATIVES)]
     return Readings(
         [chances.argmax(axis=1), all_named, *(np.where(_is_unnamed(own, named), k + own, all_named) for own in others)],
         _doubtful(chances, named.rows, local),

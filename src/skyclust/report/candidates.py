@@ -1,6 +1,5 @@
 """The whole pool as a page shows it: scores for all, and a map for each candidate on a skyline."""
 
-from functools import cache
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -11,7 +10,8 @@ from skyclust.exploration.exploration import Exploration
 from skyclust.indices.registry import INDICES, LARGER, SKYLINE_INDICES
 from skyclust.indices.scoring import score_labelings
 from skyclust.report.layout import Data, finite, layout
-from skyclust.report.maps import Map, principal_map
+from skyclust.report.maps import principal_map
+from skyclust.search.pool import Pool
 
 # Scoring a whole pool for one chart must cost less than the search did.
 _SCORED_ROWS, _FEW_CANDIDATES = 300, 150
@@ -29,6 +29,11 @@ def _on_skylines(qualities: list[Floats]) -> list[int]:
     return list(dict.fromkeys(members))
 
 
+def candidate_map(pool: Pool, candidate: int, include_rows: bool) -> Data:
+    space = pool.spaces[pool.home(candidate).space].geometry.head(_MAPPED_ROWS if include_rows else _COUNTED_ROWS)
+    return layout(principal_map(space), pool.labels[candidate, : space.n_rows], include_rows)
+
+
 def candidates_data(exploration: Exploration, include_rows: bool) -> Data:
     pool, scorer = exploration.pool, exploration.scorer
     if scorer.space is not None:
@@ -43,11 +48,6 @@ def candidates_data(exploration: Exploration, include_rows: bool) -> Data:
     if pool.judgement is not None:
         measures.insert(1, ("learned rank", LARGER, pool.judgement.merit))
     shown = [{"name": name, "direction": direction, "values": finite(values)} for name, direction, values in measures]
-    n_rows = _MAPPED_ROWS if include_rows else _COUNTED_ROWS
-
-    @cache
-    def map_in(space: str) -> Map:
-        return principal_map(pool.spaces[space].geometry.head(n_rows))
 
     # As the page gets them, since rounding makes ties.
     mapped = _on_skylines([np.array(own["values"], float) * own["direction"] for own in shown])[:_MOST_MAPS]
@@ -56,7 +56,7 @@ def candidates_data(exploration: Exploration, include_rows: bool) -> Data:
         "indices": shown,
         "counts": counts,
         "methods": [f"{name_method(home.family, home.parameters)}, {home.space}" for home in homes],
-        "maps": {c: layout(map_in(homes[c].space), pool.labels[c, :n_rows], include_rows) for c in mapped},
+        "maps": {c: candidate_map(pool, c, include_rows) for c in mapped},
         "shortlisted": [None if one.model.rule.edits else one.candidate for one in exploration.partitions],
         "note": note,
     }

@@ -5,6 +5,7 @@ import hashlib
 import html
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -56,10 +57,13 @@ def write_page(path: str | os.PathLike[str], page: str) -> None:
         temporary.write_text(page, encoding="utf-8", newline="\n")
 
 
-def inline_frame(page: str) -> str:
+def inline_frame(page: str, summary: Sequence[str]) -> str:
+    """A notebook that is not trusted drops the frame, and shows only the summary."""
     # In ASCII, the script keeps its hash whatever encoding the page around it has.
     source = html.escape(page).encode("ascii", "xmlcharrefreplace").decode()
+    text = html.escape("\n".join(summary)).encode("ascii", "xmlcharrefreplace").decode()
     return (
+        f'<pre style="white-space:pre-wrap">{text}</pre>'
         '<iframe title="skyclust report" sandbox="allow-scripts allow-downloads allow-modals" '
         f'style="width:100%;height:800px;border:0" srcdoc="{source}"></iframe>'
     )

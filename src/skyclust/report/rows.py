@@ -4,6 +4,7 @@ import base64
 import json
 import zlib
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from skyclust.columns.preparation import Prepared, Searched
 from skyclust.explanation.described import Described, text_columns
 from skyclust.geometry.space import Space
 from skyclust.report.layout import Data
+from skyclust.report.memo import Memo
 
 # More marks only hide each other. Beyond those, each cluster, the noise and the outliers get some of their own.
 _DRAWN, _OF_EACH_CLUSTER, _OF_NOISE, _OUTLIERS = 3000, 10, 300, 30
@@ -61,15 +63,21 @@ def _packed(content: bytes) -> str:
     return base64.b64encode(zlib.compress(content, 1)).decode()
 
 
-def everyone(table: Searched, labelings: Sequence[Ints]) -> Data | None:
+def _packed_labels(labels: Ints) -> str:
+    return _packed(labels.astype("<i1" if labels.max() < 127 else "<i4").tobytes())
+
+
+def _packed_rows(table: Searched) -> Data:
+    rows = np.arange(len(table.positions))
+    steps = np.diff(row_numbers(table, rows), prepend=0).astype("<i4")
+    names = table.texts(table.name_column, rows) if len(rows) <= _MOST_NAMES else None
+    return {"steps": _packed(steps.tobytes()), "names": names and _packed(json.dumps(names).encode())}
+
+
+def everyone(table: Searched, labelings: Sequence[Ints], memo: Memo) -> Data | None:
     """None if that would be too much for a page."""
-    n_rows = len(table.positions)
-    if n_rows * len(labelings) > _MOST_LABELS:
+    if len(table.positions) * len(labelings) > _MOST_LABELS:
         return None
-    steps = np.diff(row_numbers(table, np.arange(n_rows)), prepend=0).astype("<i4")
-    narrow = [labels.astype("<i1" if labels.max() < 127 else "<i4") for labels in labelings]
-    numbers, *labels = parallel_map(lambda array: _packed(array.tobytes()), [steps, *narrow])
-    if sum(map(len, [numbers, *labels])) > _MOST_PACKED_BYTES:
-        return None
-    names = table.texts(table.name_column, np.arange(n_rows)) if n_rows <= _MOST_NAMES else None
-    return {"steps": numbers, "names": names and _packed(json.dumps(names).encode()), "labels": labels}
+    rows = memo.get("rows", [table.positions, getattr(table, "source", None)], partial(_packed_rows, table))
+    labels = parallel_map(lambda own: memo.get("labels", [own], partial(_packed_labels, own)), labelings)
+    return rows | {"labels": labels} if sum(map(len, [rows["steps"], *labels])) <= _MOST_PACKED_BYTES else None

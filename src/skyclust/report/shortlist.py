@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -33,6 +33,7 @@ from skyclust.report.disclosure import (
 from skyclust.report.distributions import Curves, curves_of, histograms
 from skyclust.report.layout import Data, finite, layout, ticks
 from skyclust.report.maps import map_of_clustering
+from skyclust.report.memo import Memo
 from skyclust.report.rows import drawn_data, drawn_rows, everyone
 
 # These keep the page under a few megabytes, and quick to open.
@@ -87,6 +88,7 @@ class _Page:
     curves: Curves | None
     whole: Callable[[str], tuple[Variable, Floats, Summary]]
     """A variable by its name, with its values and their summary."""
+    memo: Memo
     secrets: dict[str, str]
     """Variables that the page leaves out, each with the word that must not appear."""
 
@@ -192,6 +194,17 @@ class _Page:
             "curves": self.curves and _curves(self.curves, members, 1 if self.include_rows else FEWEST_ROWS),
         }
 
+    def remembered(self, position: int) -> Data:
+        exploration, explanation = self.exploration, self.exploration.explanations()[position]
+        words = explanation.title, explanation.relation.text, *(cluster.name for cluster in explanation.clusters)
+        sources = exploration.partitions[position].labels, exploration.described()
+        return self.memo.get((position, words, self.drawn.tobytes()), sources, partial(self.clustering, position))
+
+    def rows(self, shown: frozenset[str]) -> Data:
+        table, described = self.exploration.table, self.exploration.described()
+        compute = partial(drawn_data, table, described, table.rows[self.drawn], shown)
+        return self.memo.get((shown, self.drawn.tobytes()), [described], compute)
+
     def data(self, positions: Sequence[int]) -> Data:
         exploration, table, outcome = self.exploration, self.exploration.table, self.outcome
         shown = {c.name for p in positions[:8] for c in self.columns(exploration.explanations()[p])[:_ROW_COLUMNS]}
@@ -204,14 +217,12 @@ class _Page:
             "outcome": {"title": outcome.title, "finding": outcome.finding, "overall": _estimate(outcome.estimate())}
             if outcome
             else None,
-            "rows": drawn_data(table, exploration.described(), table.rows[self.drawn], shown)
-            if self.include_rows
-            else None,
-            "results": parallel_map(self.clustering, positions),
+            "rows": self.rows(frozenset(shown)) if self.include_rows else None,
+            "results": parallel_map(self.remembered, positions),
         }
 
 
-def _page(exploration: Exploration, positions: Sequence[int], include_rows: bool) -> _Page:
+def _page(exploration: Exploration, positions: Sequence[int], include_rows: bool, memo: Memo) -> _Page:
     rows, clusters = (
         exploration.table.rows,
         [c for p in positions for c in exploration.explanations()[p].clusters[:_LISTED]],
@@ -223,23 +234,17 @@ def _page(exploration: Exploration, positions: Sequence[int], include_rows: bool
     described = exploration.described()
     places = {one.name: place for place, one in enumerate(described.schema.variables)}
 
-    @cache
     def whole(name: str) -> tuple[Variable, Floats, Summary]:
         variable, values = described.schema.variables[places[name]], described.values[:, places[name]].copy()
         return variable, values, variable.summaries([values], 0.0, 1.0)[0]
 
-    return _Page(
-        exploration,
-        include_rows,
-        in_input_order,
-        curves_of(described),
-        whole,
-        {} if include_rows else rare_options(described),
-    )
+    curves, wholes = memo.get("columns", [described], lambda: (curves_of(described), cache(whole)))
+    secrets = {} if include_rows else rare_options(described)
+    return _Page(exploration, include_rows, in_input_order, curves, wholes, memo, secrets)
 
 
 def summary_data(exploration: Exploration, position: int, include_rows: bool) -> Data:
-    data = _page(exploration, [position], include_rows).data([position])
+    data = _page(exploration, [position], include_rows, Memo()).data([position])
     if data["outcome"] and position:
         data["outcome"]["finding"] = ""
     if rows := data["rows"]:
@@ -252,27 +257,41 @@ def summary_data(exploration: Exploration, position: int, include_rows: bool) ->
     return data | {"page": "summary", "title": data["results"][0]["title"]}
 
 
-def shortlist_data(exploration: Exploration, include_rows: bool, commands: Commands | None) -> Data:
-    commands, explanations = commands or _python_commands(exploration), exploration.explanations()
+def results_data(exploration: Exploration, include_rows: bool, memo: Memo) -> Data:
+    """All but the pool and the commands, which the live page has in forms of its own."""
+    explanations = exploration.explanations()
+    memo.turn_page()
     n_clusters = np.cumsum([min(len(own.clusters), _LISTED) for own in explanations[:_MOST_RESULTS]])
     positions = range(int(np.count_nonzero(n_clusters <= _MOST_CLUSTERS)))
-    page, labelings = _page(exploration, positions, include_rows), [exploration.partitions[p].labels for p in positions]
-    data, listed = page.data(positions), [largest_only(labels, _LISTED) for labels in labelings]
+    page, labelings = (
+        _page(exploration, positions, include_rows, memo),
+        [exploration.partitions[p].labels for p in positions],
+    )
+    data = page.data(positions)
     if len(positions) < len(explanations):
         data["notes"].append(f"This page shows the first {len(positions)} of {len(explanations)} results.")
 
     def counts(first: Ints, second: Ints) -> list[list[int | None]]:
-        return [list(map(page.count, row)) for row in contingency(first, second).tolist()]
+        table = memo.get(
+            "counts", [first, second], lambda: contingency(*(largest_only(own, _LISTED) for own in (first, second)))
+        )
+        return [list(map(page.count, row)) for row in table.tolist()]
 
     return data | {
         "page": "shortlist",
         "title": verdict(exploration.has_structure, len(explanations)),
-        "everyone": everyone(exploration.table, labelings) if include_rows else None,
-        "counts": [[counts(one, other) for other in listed[place:]] for place, one in enumerate(listed)],
+        "everyone": everyone(exploration.table, labelings, memo) if include_rows else None,
+        "counts": [[counts(one, other) for other in labelings[place:]] for place, one in enumerate(labelings)],
+    }
+
+
+def shortlist_data(exploration: Exploration, include_rows: bool, commands: Commands | None) -> Data:
+    commands, data = commands or _python_commands(exploration), results_data(exploration, include_rows, Memo())
+    return data | {
         "candidates": candidates_data(exploration, include_rows),
         "commands": {
             "repeat": commands.repeat if include_rows or not any(map(_HINTS.search, exploration.calls)) else None,
-            "refine": [commands.refine(p + 1) for p in positions],
+            "refine": [commands.refine(result["number"]) for result in data["results"]],
             "export": commands.export,
         },
     }

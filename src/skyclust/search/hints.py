@@ -14,7 +14,7 @@ from skyclust.columns.preparation import Prepared
 from skyclust.io.cells import level_key
 from skyclust.io.table import MAX_ROWS, Source, Table
 
-Examples = Mapping[int, str] | str | None
+Examples = Mapping[int, str | None] | str | None
 Pairs = Iterable[tuple[int, int]] | None
 # Every hinted row is searched, and the time of a search grows with the square of its rows.
 MOST_ROWS, MOST_NAMES = 5000, 200
@@ -27,6 +27,8 @@ class Hints:
     examples: Mapping[int, str] = field(default_factory=dict)
     together: tuple[tuple[int, int], ...] = ()
     apart: tuple[tuple[int, int], ...] = ()
+    unnamed: frozenset[int] = frozenset()
+    """Earlier examples that are taken back."""
 
     def __bool__(self) -> bool:
         return bool(self.examples or self.together or self.apart)
@@ -46,7 +48,8 @@ class Hints:
             (*(pair for pair in old if frozenset(pair) not in restated), *new)
             for old, new in ((self.together, later.together), (self.apart, later.apart))
         )
-        return _within_limits(Hints({**self.examples, **later.examples}, together, apart))
+        kept = {row: name for row, name in self.examples.items() if row not in later.unnamed}
+        return _within_limits(Hints({**kept, **later.examples}, together, apart))
 
 
 @dataclass(frozen=True)
@@ -110,14 +113,19 @@ def _checked_pairs(option: str, pairs: Pairs) -> tuple[tuple[int, int], ...]:
     return tuple(checked)
 
 
-def check_hints(examples: Mapping[int, str] | None, together: Pairs, apart: Pairs) -> Hints:
+def check_hints(examples: Mapping[int, str | None] | None, together: Pairs, apart: Pairs) -> Hints:
     if not isinstance(examples, Mapping | None):
         raise InputError(
             f"examples must be a dict such as {{4: 'Loyal'}}, or a column's name, not a {type(examples).__name__}."
         )
-    named = {}
+    named, unnamed = (
+        {},
+        frozenset(_checked_row("examples", row) for row, name in (examples or {}).items() if name is None),
+    )
     for row, name in (examples or {}).items():
+        if name is None:
+            continue
         if not isinstance(name, str | Integral) or not str(name).strip() or "\0" in str(name):
             raise InputError(f"The name for row {row!r} must be some text, not {name!r}.")
         named[_checked_row("examples", row)] = str(name).strip()
-    return _within_limits(Hints(named, _checked_pairs("together", together), _checked_pairs("apart", apart)))
+    return _within_limits(Hints(named, _checked_pairs("together", together), _checked_pairs("apart", apart), unnamed))

@@ -27,7 +27,12 @@ function nameBox(page, group) {
   const box = make("div", { class: "name", "data-text": group.name });
   return fill(box, {}, [make("textarea", {
     rows: 1, spellcheck: false, autocomplete: "off", placeholder: group.usual, "aria-label": `Name of ${page.data.noun} ${group.number}`,
-    onkeydown: (event) => event.key === "Enter" && event.preventDefault(),
+    "data-key": `name ${group.number}`, onblur: () => page.settleName?.(group),
+    onkeydown: (event) => {
+      if (event.key !== "Enter" || event.isComposing) return;
+      event.preventDefault();
+      page.settleName?.(group);
+    },
     oninput: ({ target }) => {
       box.dataset.text = target.value || group.usual;
       page.rename(group, target.value.replaceAll(/\s+/g, " "));
@@ -42,9 +47,10 @@ function mergeControls(page, { groups, result }, group) {
   const list = ({ target }) => target.parentNode.querySelector("div").replaceChildren(...others.map((other) =>
     fill(button("", () => merge(other), { "data-key": null }), {}, [swatch(other.number), `${other.number}: ${page.view().nameOf(other.number)}`])));
   return make("div", { class: "actions" },
+    page.splitButton?.(group),
     group.members.length > 1 && button("Undo merge", () => page.regroup([group], []), { class: "link" }),
     groups.length > 2 && result.nClusters === result.clusters.length &&
-      make("details", { class: "merge" }, make("summary", { "aria-label": label, onclick: list }, "Merge with…"), make("div")));
+      dropDown("merge", make("summary", { "aria-label": label, "data-key": label, onclick: list }, "Merge with…")));
 }
 
 function groupCard(page, view, group) {
@@ -82,13 +88,13 @@ function selectionText(page) {
     totals.set(number, (totals.get(number) ?? 0) + (result.map.weights?.[mark] ?? 1));
   }
   const parts = [...totals].sort((a, b) => b[1] - a[1]).map(([number, size]) => `${count(size)} in ${number < 0 ? result.others : `${page.data.noun} ${number}`}`);
-  return [selection.marks ? `${count(sum([...totals.values()]))} selected: ${parts.slice(0, 4).join(", ")}${parts.length > 4 ? " and more" : ""}. `
+  return [selection.rows ? `Selected: ${page.rows.title(selection.rows[0])}. ` : selection.marks ? `${count(sum([...totals.values()]))} selected: ${parts.slice(0, 4).join(", ")}${parts.length > 4 ? " and more" : ""}. `
     : `${count(selection.group < 0 ? result.nOthers : groups[selection.group].size)} selected: ${nameOf(selection.group)}. `,
   page.data.rows && button("List them", ({ target }) => target.closest(".page").querySelector(".members").scrollIntoView({ behavior: "smooth" }), { class: "link" }),
   button("Clear", () => page.select(null), { class: "link" })];
 }
 
-function picture(page) {
+function picture(page, ...below) {
   let shown = null;
   const describe = (mark) => {
     const { result, groupOf, nameOf } = page.view(), name = nameOf(groupOf(result.map.labels[mark]));
@@ -98,7 +104,7 @@ function picture(page) {
   };
   const map = () => {
     const { result, title, groupOf } = page.view(), onSelect = (marks) => page.select(marks.length ? { marks } : null);
-    shown = new Plot(result.map, result.map.labels.map(groupOf), { name: `Map of ${title}`, describe, onSelect });
+    shown = new Plot(result.map, result.map.labels.map(groupOf), { name: `Map of ${title}`, describe, onSelect, pinned: page.pinned });
     return [shown.element, quiet(mapCaption(result.map, page.data.nRows),
       make("span", { class: "help" }, " Point or tap to read, drag to select, or use ← → and Enter."))];
   };
@@ -110,5 +116,5 @@ function picture(page) {
   return make("div", { class: "picture panel" },
     page.part("div", {}, ["chosen", "merges", "selection"], curves),
     page.part("div", { class: "map" }, ["chosen", "merges"], map),
-    page.part("p", { class: "selection", "aria-live": "polite" }, ["chosen", "merges", "names", "selection", "search"], status));
+    page.part("p", { class: "selection", "aria-live": "polite" }, ["chosen", "merges", "names", "selection", "search"], status), below);
 }

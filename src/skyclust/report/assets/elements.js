@@ -48,6 +48,19 @@ function menu(label, texts, chosen, onChoice) {
       texts.map((text, place) => make("option", { selected: place === chosen ? "" : null }, text))));
 }
 
+// A list under its summary, which closes on Escape and when the focus goes elsewhere.
+function dropDown(kind, summary) {
+  const element = make("details", { class: kind }, summary, make("div", { onmousedown: (event) => event.preventDefault() }));
+  return fill(element, {
+    onfocusout: ({ relatedTarget }) => element.contains(relatedTarget) || (element.open = false),
+    onkeydown: ({ key }) => {
+      if (key !== "Escape") return;
+      summary.focus();
+      element.open = false;
+    },
+  });
+}
+
 function command(text) {
   const code = make("code", {}, text);
   const copy = async ({ target }) => {

@@ -108,12 +108,13 @@ class Plot {
       pen.strokeText(label, x, y);
       pen.fillText(label, x, y);
     }
-    Object.assign(pen, { strokeStyle: INK, lineWidth: 2 });
-    for (const mark of [this.focus, ...(this.selected?.size <= 5 ? this.selected : [])].filter((own) => own >= 0)) {
-      pen.beginPath();
-      pen.arc(...this.at(mark), 7, 0, 7);
+    const ring = (mark, radius, lineWidth) => {
+      Object.assign(pen, { strokeStyle: INK, lineWidth }).beginPath();
+      pen.arc(...this.at(mark), radius, 0, 7);
       pen.stroke();
-    }
+    };
+    for (const mark of this.options.pinned ?? []) ring(mark, 4.5, 1.2);
+    for (const mark of [this.focus, ...(this.selected?.size <= 5 ? this.selected : [])]) if (mark >= 0) ring(mark, 7, 2);
   }
 
   gap(mark, [x, y]) {

@@ -72,7 +72,7 @@ function listedRows(page, { groups, groupOf, nameOf, position }) {
     return [found, `${counted(found.length, "row")} found`];
   }
   if (!selection) return [parts.flatMap(({ typical }) => typical), `Typical rows of each ${page.data.noun}. Highlight one to list all its rows`];
-  if (selection.marks) return [selection.marks.map((mark) => page.data.rows.places[mark]), "The selected rows"];
+  if (selection.marks) return [selection.rows ?? selection.marks.map((mark) => page.data.rows.places[mark]), "The selected rows"];
   const own = groups[selection.group]?.parts ?? [], examples = own.flatMap(({ typical, borderline }) => [...typical, ...borderline]);
   const members = rows.all().filter((row) => groupOf(rows.label(row, position)) === selection.group);
   const drawn = members.filter((row) => rows.marks.has(row));
@@ -85,7 +85,7 @@ function memberTable(page) {
   const line = (row) => {
     const label = rows.label(row, view.position), number = view.groupOf(label), cluster = view.result.clusters[label];
     const role = ["typical", "borderline"].find((key) => cluster?.[key].includes(row));
-    return make("tr", {}, make("th", { scope: "row" }, rows.name(row) || `Row ${count(rows.number(row))}`),
+    return make("tr", {}, make("th", { scope: "row" }, page.rowButton?.(row), rows.name(row) || `Row ${count(rows.number(row))}`),
       make("td", { class: "words group" }, swatch(number), view.nameOf(number), role && (state.selection || state.search) && make("span", { class: "tag" }, role)),
       columns.map((column) => make("td", { class: rows.cell(row, column)?.length > 30 ? "words" : null }, rows.cell(row, column) ?? "…")), data.rows.names && make("td", { class: "quiet" }, count(rows.number(row))));
   };

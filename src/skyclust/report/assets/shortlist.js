@@ -1,10 +1,12 @@
+const noteList = (notes, isOpen) => notes.length > 0 && make("details", { class: "notes", open: isOpen ? "" : null },
+  make("summary", {}, `What was done to the table (${notes.length})`), make("ul", {}, notes.map((note) => make("li", {}, note))));
+
 function masthead({ table, nRows, notes, title }, hasRows, ...advice) {
   return make("header", { class: "masthead" },
     make("p", { class: "source" }, make("b", {}, "skyclust"), table && make("span", {}, table), make("span", {}, counted(nRows, "row"))),
     make("h1", {}, title), advice,
     make("div", { class: "small-print" },
-      notes.length > 0 && make("details", { class: "notes", open: notes.length <= 3 ? "" : null },
-        make("summary", {}, `What was done to the table (${notes.length})`), make("ul", {}, notes.map((note) => make("li", {}, note)))),
+      noteList(notes, notes.length <= 3),
       make("p", { class: "quiet privacy" }, hasRows
         ? "This file contains rows of your data. To share it without them, use --no-rows, or include_rows=False in Python."
         : "This file contains no rows of your data, and nothing that rests on fewer than five.")));
@@ -27,20 +29,23 @@ function chosenHeading(page) {
     make("span", { class: "help" }, "Type over a name to change it."));
 }
 
-function shortlistPage(page) {
+const finding = ({ outcome }) => outcome && make("p", { class: "finding" }, outcome.finding,
+  ` Over the whole table, the ${outcome.title} is ${outcome.overall.text}.`);
+
+// The live page has its own forms of the `parts` that a report fills with commands.
+function shortlistPage(page, parts = {}) {
   const { data } = page, { outcome } = data, edits = ["chosen", "merges", "names"];
   return [
-    masthead(data, data.rows, outcome && make("p", { class: "finding" }, outcome.finding,
-      ` Over the whole table, the ${outcome.title} is ${outcome.overall.text}.`)),
+    parts.masthead ?? masthead(data, data.rows, finding(data)),
     page.part("section", { class: "cards", "aria-label": "The results" }, ["chosen", "merges"],
       () => data.results.map((_, position) => resultCard(page, position))),
-    make("section", { class: "chosen" }, page.part("div", {}, ["chosen", "merges"], chosenHeading),
-      make("div", { class: "workspace" }, picture(page), page.part("div", { class: "clusters" }, [...edits, "selection"], groupCards))),
+    make("section", { class: "chosen" }, make("div", { class: "headline" }, page.part("div", {}, ["chosen", "merges"], chosenHeading), parts.steering),
+      make("div", { class: "workspace" }, picture(page, parts.naming), page.part("div", { class: "clusters" }, [...edits, "selection"], groupCards))),
     page.part("section", {}, [...edits, "allColumns"], profile),
     data.rows && members(page),
-    page.part("section", { class: "handover" }, edits, handover),
+    parts.handover ?? page.part("section", { class: "handover" }, edits, handover),
     data.results.length > 1 && page.part("section", { class: "compare" }, ["compared", "merges", "names"], comparison),
-    pool(page),
+    parts.pool ?? pool(page),
     make("section", {}, heading("What the words mean"),
       glossary(data.noun, data.results, ["Rule", "Separates", "Typical, borderline", "Noise", "AMI", ...(outcome ? ["Interval"] : []), "Skyline"])),
   ];

@@ -1,0 +1,24 @@
+"""`skyclust app`."""
+
+import sys
+import webbrowser
+from contextlib import suppress
+from threading import Thread
+
+from skyclust.app.server import Server
+from skyclust.cli.terminal import say, say_json
+
+
+def serve(file: str | None, port: int, browser: bool, as_json: bool) -> None:
+    server = Server(file, port)
+    if as_json:
+        say_json({"address": server.address})
+    else:
+        say(server.address)
+    sys.stdout.flush()
+    say(f"Your work is kept in {server.desk.store.path}. Press Ctrl+C to stop.", to_stderr=True)
+    if browser:
+        # Some browsers do not return until they are closed.
+        Thread(target=webbrowser.open, args=[server.first_visit], daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        server.serve_forever()
