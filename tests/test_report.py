@@ -1,14 +1,12 @@
 """The reports, in a real browser."""
 
 import codecs
-import os
 import re
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import skyclust
 from tests.tables import PENGUINS, blobs, data_of
