@@ -16,7 +16,7 @@ from tests.serving import serving
 from tests.tables import PENGUINS, blobs
 
 MARKUP = "<img src=x onerror=alert(1)>"
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
