@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 
 import skyclust
 from tests.tables import PENGUINS, all_labels, blobs
+from tests.texts import tickets
 
 SPECIES = {0: "Adelie", 40: "Adelie", 160: "Gentoo", 200: "Gentoo", 280: "Chinstrap", 320: "Chinstrap"}
 
@@ -131,6 +132,16 @@ def test_naming_a_row_of_a_liked_clustering_leaves_its_edits_in_place(four):
     steered = edited.result.refine(like=0, examples={int(edited.labels.argmax()): "a"})
     assert ami(edited.labels, steered[0].labels) == pytest.approx(1)
     assert steered.refine(examples=dict.fromkeys(steered.examples)).examples == {}
+
+
+def test_examples_choose_between_a_tables_text_and_its_numbers():
+    table, *truths = tickets()
+    result = skyclust.explore(table)
+    for truth in truths:
+        examples = {int(row): f"kind {own}" for own in set(truth) for row in np.flatnonzero(truth == own)[:3]}
+        steered = result.refine(examples=examples)
+        assert_kept(steered, examples)
+        assert ami(truth, steered[0].labels) > 0.9 and (steered[0].predict(table) == steered[0].labels).all()
 
 
 def test_many_steps_do_not_grow_the_pool(four):

@@ -20,8 +20,8 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
-def page(browser, tmp_path, monkeypatch):
-    """Fails afterwards on any error, dialog or request to another address."""
+def page(browser, tmp_path, monkeypatch, penguin_result):
+    """Fails afterwards on any error, dialog or request to another address. A first search has compiled the kernels."""
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.chdir(tmp_path)
     with serving() as client, browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:

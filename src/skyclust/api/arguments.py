@@ -14,6 +14,7 @@ def _arguments(options: SearchOptions, outcome: str | None) -> dict[str, Any]:
         "columns": usage.columns and list(usage.columns),
         "exclude": [column for column in usage.exclude if column != outcome],
         "roles": dict(usage.roles),
+        "text_model": usage.text_model.name,
         "group_by": options.group_by,
         "outcome": outcome,
         "n_clusters": constraints.n_clusters and list(constraints.n_clusters),

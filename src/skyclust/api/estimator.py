@@ -14,6 +14,7 @@ from skyclust.columns.preparation import MIN_ROWS
 from skyclust.columns.schema import Columns
 from skyclust.exploration.choice import EPSILON, Indices, Reduce, Select, Similarity
 from skyclust.search.catalogue import Algorithms, GivenLabels
+from skyclust.search.hints import Examples, Pairs
 from skyclust.search.options import ClusterCounts, RandomState
 
 
@@ -42,6 +43,9 @@ class SkyClust(ClusterMixin, BaseEstimator):
         text_model: str = "words",
         group_by: str | int | None = None,
         outcome: str | int | None = None,
+        examples: Examples = None,
+        together: Pairs = None,
+        apart: Pairs = None,
         min_cluster_size: int | None = None,
         allow_noise: bool = True,
         metric: str = "euclidean",

@@ -50,6 +50,10 @@ def _prepare_kernels() -> None:
             _use_every_kernel()
 
 
+def is_compiling() -> bool:
+    return compile_notice.has_compiled and not _prepare_kernels.cache_info().currsize
+
+
 def compile_once() -> float:
     """Returns the seconds that it took, which no time budget should be charged."""
     started = time.perf_counter()

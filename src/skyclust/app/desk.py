@@ -12,13 +12,15 @@ from threading import Event
 from typing import Any
 
 from skyclust.api.export import REPORT, RESULT, SCRIPT, export_writers
+from skyclust.api.first_run import is_compiling
 from skyclust.api.result import Result
 from skyclust.app import views
 from skyclust.app.session import Session
-from skyclust.app.steps import COLUMN_OPTIONS, READING, Step, field_of, position_in, settings_in, step_for
+from skyclust.app.steps import COLUMN_OPTIONS, Step, field_of, position_in, settings_in, step_for
 from skyclust.app.store import Journal
 from skyclust.base.errors import InputError, check_choice
 from skyclust.base.threads import Cancelled, cancellable
+from skyclust.io.sources import READING_OPTIONS
 from skyclust.model.sql import DIALECTS
 from skyclust.report.layout import Data
 from skyclust.report.memo import Memo
@@ -58,7 +60,7 @@ class Desk:
         if request["kind"] == "cancel":
             self._task.cancelled.set()
         answer = Future[Answer]()
-        answer.set_result({"share": self._task.share})
+        answer.set_result({"share": self._task.share, "isFirstRun": is_compiling()})
         return answer
 
     def submit(self, work: Callable[[], Answer | None]) -> Future[Answer]:
@@ -128,7 +130,10 @@ class Desk:
         if request.get("version") != self._version or session is None:
             raise InputError("The work was changed in another window, and this page has now caught up. Try again.")
         if kind == "explore":
-            reading, columns = settings_in(request, "reading", READING), settings_in(request, "options", COLUMN_OPTIONS)
+            reading, columns = (
+                settings_in(request, "reading", READING_OPTIONS),
+                settings_in(request, "options", COLUMN_OPTIONS),
+            )
             self._take(session, session.search_step(reading, columns))
             return None
         if (result := session.result) is None:

@@ -8,7 +8,6 @@ from skyclust.api.result import Clustering, Result
 from skyclust.base.errors import InputError, check_choice, check_whole_number
 from skyclust.base.phrases import counted, listed
 
-READING = ("delimiter", "encoding", "decimal", "date_order", "sheet", "header", "skip")
 COLUMN_OPTIONS = ("columns", "exclude", "roles", "outcome", "group_by")
 _SEARCHES = ("explore", "refine")
 

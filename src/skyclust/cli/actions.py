@@ -27,17 +27,16 @@ from skyclust.cli import edits, outputs, summaries
 from skyclust.cli.hints import take_hints
 from skyclust.cli.options import typed_words
 from skyclust.cli.terminal import progress, say, say_json, say_notes
+from skyclust.io.sources import READING_OPTIONS
 from skyclust.io.table import Source
 from skyclust.model.sql import DIALECTS
 from skyclust.report.pages import write_page
 from skyclust.report.shortlist import Commands
 
-_READING = ("delimiter", "encoding", "decimal", "date_order", "sheet", "header", "skip", "transpose")
-
 
 def _open(table: str, given: dict[str, Any]) -> Source:
     """Read the table, taking the reading options out of `given` and splitting its lists of columns."""
-    source = skyclust.read_table(table, **{name: given.pop(name) for name in _READING})
+    source = skyclust.read_table(table, **{name: given.pop(name) for name in READING_OPTIONS})
     for option in given.keys() & {"columns", "exclude"}:
         known = source.head().columns if given[option] else {}
         lists = ([value] if value in known else value.split(",") for value in given[option])
@@ -73,7 +72,7 @@ def _commands(table: str, saved: Path, no_rows: bool) -> Commands:
             Path(word).name or "." if no_rows and word in paths else word for word in ("skyclust", *words)
         )
 
-    same = [str(saved), table, *typed_words([*_READING, "no_rows"])]
+    same = [str(saved), table, *typed_words([*READING_OPTIONS, "no_rows"])]
 
     def refine_command(number: int) -> str:
         folder = Path() if no_rows else saved.parent

@@ -22,6 +22,13 @@ def sides_of(pool: Pool) -> np.ndarray:
     return np.array([pool.spaces[recipe.space].side for recipe in pool.recipes], object)
 
 
+def part_of(pool: Pool, side: str, candidates: Ints) -> Pool:
+    """Some candidates of one side, with only the spaces of that side."""
+    spaces = {name: space for name, space in pool.spaces.items() if space.side == side}
+    makers = [[recipe for recipe in pool.makers[own] if recipe.space in spaces] for own in candidates.tolist()]
+    return replace(pool.subset(candidates), spaces=spaces, makers=makers)
+
+
 def side_order(table: Searched, options: SearchOptions, unclustered: Collection[str]) -> Callable[[str], tuple]:
     """Sides with clusters lead. Text follows the plain columns, unless the user asked for it."""
     is_asked = not options.usage.text_model.is_words or "text" in options.usage.roles.values()
@@ -41,9 +48,8 @@ def judged_by_side(pool: Pool, judge: Callable[[str, Pool], Pool], order: Callab
     sides, merit, telling = sides_of(pool), np.zeros(len(pool)), np.zeros(len(pool), dtype=bool)
     lead, version = None, None
     for side in sorted(dict.fromkeys(sides), key=order):
-        own, spaces = np.flatnonzero(sides == side), {n: s for n, s in pool.spaces.items() if s.side == side}
-        makers = [[recipe for recipe in pool.makers[candidate] if recipe.space in spaces] for candidate in own.tolist()]
-        part = judge(side, replace(pool.subset(own), spaces=spaces, makers=makers))
+        own = np.flatnonzero(sides == side)
+        part = judge(side, part_of(pool, side, own))
         merit[own], telling[own], version = *part.judged(), part.ranker_version or version
         best = (standing(part.judged()) if telling[own].any() else merit[own]).max()
         lead = best if lead is None else lead - _STEP

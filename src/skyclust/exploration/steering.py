@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skyclust.algorithms.hierarchies import attach_noise
-from skyclust.base.arrays import Ints, ratio
+from skyclust.base.arrays import Floats, Ints, ratio
 from skyclust.base.errors import InputError
 from skyclust.base.labels import renumber
 from skyclust.base.threads import parallel_map
 from skyclust.exploration.choice import Choice, Scorer
 from skyclust.exploration.exploration import Exploration, Partition
+from skyclust.exploration.sides import part_of, sides_of
 from skyclust.exploration.widening import with_rows
 from skyclust.indices.agreement import adjusted_rand, contingency
 from skyclust.model.rules import border_accuracy
@@ -20,7 +21,7 @@ from skyclust.ranking.shortlist import LAST_RESORT, best_segments, preference, s
 from skyclust.search.default import jobs_for_counts
 from skyclust.search.guide import Guide, guide_for
 from skyclust.search.hints import Hints, Steering
-from skyclust.search.naming import Seeds
+from skyclust.search.naming import Seeds, Tally
 from skyclust.search.options import Constraints
 from skyclust.search.pool import Judgement, Pool, Recipe
 from skyclust.search.refinement import jobs_near
@@ -33,6 +34,8 @@ _MOST_LATER = 60
 _BROKEN_PAIR = 0.3
 # Whoever corrects a few rows of a liked clustering expects the rest to stay, so that leads by this much merit.
 _LIKED_LEAD = 0.5
+# What merit is worth against the fit to the examples, when a table has text beside its plain columns.
+_SIDE_MERIT = 0.3
 # With fewer candidates of a wanted count, more are made.
 _ENOUGH_OF_A_COUNT = 10
 # The agreement at which a labeling is the disliked one again, and the overlap at which a name follows its rows.
@@ -70,13 +73,16 @@ def _home(pool: Pool, labels: Ints, nearest: int) -> str:
     return names[int(np.argmax(parallel_map(lambda name: border_accuracy(spaces[name], labels), names)))]
 
 
-def _adopted(pool: Pool, labels: Ints) -> tuple[Pool, int]:
+def _adopted(pool: Pool, side: str, labels: Ints) -> tuple[Pool, int]:
     """A pool with this labeling in it. A new one is taken to be as good as the candidate most like it."""
     if (is_same := (pool.labels == labels).all(axis=1)).any():
         return pool, int(is_same.argmax())
-    nearest = int(adjusted_rand(labels[None], pool.labels)[0].argmax())
-    judgement = Judgement(*(np.append(values, values[nearest]) for values in pool.judged()))
-    makers, stack = [*pool.makers, (Recipe(FAMILY, _home(pool, labels, nearest)),)], np.vstack([pool.labels, labels])
+    part = part_of(pool, side, np.flatnonzero(sides_of(pool) == side))
+    nearest = int(adjusted_rand(labels[None], part.labels)[0].argmax())
+    judgement = Judgement(
+        *(np.append(old, own[nearest]) for old, own in zip(pool.judged(), part.judged(), strict=True))
+    )
+    makers, stack = [*pool.makers, (Recipe(FAMILY, _home(part, labels, nearest)),)], np.vstack([pool.labels, labels])
     return replace(pool, makers=makers, labels=stack, judgement=judgement), len(pool)
 
 
@@ -85,7 +91,8 @@ def _as_edited(exploration: Exploration, wishes: Wishes) -> tuple[Exploration, W
     pool, now = exploration.pool, dict[int, int]()
     for own in exploration.partitions:
         if own.model.rule.edits and own.candidate in (*wishes.liked, *wishes.disliked):
-            pool, now[own.candidate] = _adopted(pool, renumber(own.labels[exploration.table.rows][None])[0])
+            labels = renumber(own.labels[exploration.table.rows][None])[0]
+            pool, now[own.candidate] = _adopted(pool, pool.spaces[own.recipe.space].side, labels)
     liked, disliked = ([now.get(own, own) for own in some] for some in (wishes.liked, wishes.disliked))
     return replace(exploration, pool=pool), replace(wishes, liked=liked, disliked=disliked)
 
@@ -97,17 +104,37 @@ def _named(partition: Partition, names: dict[int, str]) -> Partition:
     return replace(partition, model=model, given_names=tuple(names.values()))
 
 
-def _proposals(
-    exploration: Exploration, guide: Guide, wishes: Wishes, constraints: Constraints
-) -> tuple[list[Ints], list[int]]:
-    """Labelings that keep every hint, the likeliest first, and the searched rows that are most in doubt."""
+@dataclass(frozen=True)
+class _Side:
+    """The plain columns, or one embedded column, with the hints as they apply there."""
+
+    pool: Pool
+    guide: Guide
+    merit: Floats
+
+    def promise(self) -> float:
+        """Merit alone hardly decides, but a side that makes the hints contradict each other loses."""
+        seeds = Seeds(self.guide.rows, self.guide.groups)
+        fit = np.quantile(Tally(self.pool.labels, seeds).fit(), 0.9) if self.guide.names else 0.0
+        return float(fit + _SIDE_MERIT * self.merit.max() - len(self.guide.notes))
+
+
+def _likeliest_side(exploration: Exploration, wishes: Wishes) -> _Side:
+    pool, sides, found = exploration.pool, sides_of(exploration.pool), []
+    merit = standing(pool.judged()) + preference(pool.labels, wishes.liked, wishes.disliked)
+    merit[list(wishes.liked)] = merit.max() + _LIKED_LEAD
     # What earlier hints led to would only vote for itself.
-    is_found = [recipe.family != FAMILY or own in wishes.liked for own, recipe in enumerate(exploration.pool.recipes)]
-    pool, space = exploration.pool.subset(np.flatnonzero(is_found)), exploration.pool.main.geometry
-    bonus = preference(exploration.pool.labels, wishes.liked, wishes.disliked)[is_found]
-    merit = standing(pool.judged()) + bonus
-    merit[np.isin(np.flatnonzero(is_found), wishes.liked)] = merit.max() + _LIKED_LEAD
-    merit -= _BROKEN_PAIR * guide.n_broken(pool.labels)
+    counts = [recipe.family != FAMILY or own in wishes.liked for own, recipe in enumerate(pool.recipes)]
+    for side in dict.fromkeys(sides):
+        part = part_of(pool, side, own := np.flatnonzero((sides == side) & counts))
+        guide = guide_for(wishes.hints, exploration.table.at_hand().behind(side), part.main.geometry)
+        found.append(_Side(part, guide, merit[own] - _BROKEN_PAIR * guide.n_broken(part.labels)))
+    return max(found, key=_Side.promise) if len(found) > 1 else found[0]
+
+
+def _proposals(exploration: Exploration, side: _Side, constraints: Constraints) -> tuple[list[Ints], list[int]]:
+    """Labelings that keep every hint, the likeliest first, and the searched rows that are most in doubt."""
+    pool, guide, merit, space = side.pool, side.guide, side.merit.copy(), side.pool.main.geometry
     if guide.names:
         seeds = Seeds(guide.rows, guide.groups)
         readings = readings_of(pool, merit, seeds, constraints.n_clusters, exploration.options.seed)
@@ -134,8 +161,8 @@ def steered(exploration: Exploration, choice: Choice, wishes: Wishes, leading: S
     exploration = with_rows(unsteered(exploration), hints.rows)
     pool, table, constraints = exploration.pool, exploration.table.at_hand(), exploration.constraints
     constraints = replace(constraints, n_clusters=wishes.counts or constraints.n_clusters)
-    guide = guide_for(hints, table, pool.main.geometry)
-    proposed, doubtful = _proposals(exploration, guide, wishes, constraints)
+    side = _likeliest_side(exploration, wishes)
+    guide, (proposed, doubtful) = side.guide, _proposals(exploration, side, constraints)
     stack = renumber(np.array([*pool.labels[list(leading)], *proposed], np.int32))
     # A name may belong to one row alone.
     least = constraints.min_cluster_size if exploration.options.constraints.min_cluster_size > 2 else 1
@@ -150,11 +177,12 @@ def steered(exploration: Exploration, choice: Choice, wishes: Wishes, leading: S
         )
     stack, candidates = stack[is_allowed], list[int]()
     for place in best_segments(stack, np.zeros(len(stack)), choice.most or 1):
-        pool, candidate = _adopted(pool, stack[place])
+        pool, candidate = _adopted(pool, side.pool.main.side, stack[place])
         candidates.append(candidate)
 
     # Rows that the user placed stay where they are, however far out they lie.
-    is_free = ~np.isin(pool.main.geometry.first_copies()[table.far_cells[:, 0]], guide.hinted)
+    copies = pool.main.geometry.first_copies()
+    is_free = ~np.isin(copies[table.far_cells[:, 0]], copies[guide.hinted])
     found = replace(exploration, pool=pool, table=replace(table, far_cells=table.far_cells[is_free]))
     examples = {int(table.rows[row]): guide.names[group] for row, group in zip(guide.rows, guide.groups, strict=True)}
     partitions = tuple(

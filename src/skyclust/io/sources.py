@@ -182,6 +182,7 @@ def _open(name: str, options: _Options) -> Source:
     return Source(_OpenFile(file, names, kept), path, is_typed=file.kind in ("parquet", "folder", "feather"))
 
 
+READING_OPTIONS = ("delimiter", "encoding", "decimal", "date_order", "sheet", "header", "skip", "transpose")
 TableLike = Any
 """A path, a dense or sparse array, AnnData, a pandas, Polars, Arrow or Dask frame, or what `read_table` returns."""
 

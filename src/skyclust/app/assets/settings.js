@@ -7,6 +7,7 @@ const READING = {
   sheet: ["Sheet", "text"],
   header: ["Header rows", "number"],
   skip: ["Lines to skip", "number"],
+  transpose: ["Things to group", { true: "One in each column" }],
 };
 const ROLE_WORDS = { boolean: "yes or no", ordinal: "ordered scale", tags: "several options", time: "time of day", name: "row name", ignore: "ignore" };
 const DESCRIBES = "describes", GROUP_BY = "One row for each";
@@ -38,7 +39,7 @@ const searchRequest = ({ reading, outcome, groupBy, roles, exclude }) =>
 function readingFields(draft) {
   return make("div", { class: "fields" }, Object.entries(READING).map(([option, [label, kind]]) => field(label, typeof kind === "string"
     ? make("input", { type: kind, min: 0, placeholder: "Automatic", value: draft.reading[option] ?? "", oninput: ({ target: { value } }) => (draft.reading[option] = kind === "number" && value ? Number(value) : value) })
-    : choice(label, [["", "Automatic"], ...Object.entries(kind)], draft.reading[option], (value) => (draft.reading[option] = value)))));
+    : choice(label, [["", "Automatic"], ...Object.entries(kind)], `${draft.reading[option]}`, (value) => (draft.reading[option] = value === "true" || value)))));
 }
 
 function columnRow({ roles, options }, draft, { name, samples, role }) {

@@ -59,7 +59,8 @@ class Toolbar {
       this.progress.hidden = false;
       if (isAsking) return;
       isAsking = true;
-      const { share } = await this.live.host.ask({ kind: "progress" });
+      const { share, isFirstRun } = await this.live.host.ask({ kind: "progress" });
+      if (isFirstRun) this.doing.textContent = "Setting up after the install. This takes half a minute, once…";
       if (share > 0 && share < 0.99) this.meter.value = share;
       else this.meter.removeAttribute("value");
       isAsking = false;
