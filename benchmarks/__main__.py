@@ -4,15 +4,15 @@ from pathlib import Path
 import click
 
 import skyclust
-from benchmarks import features, handover, targets
+from benchmarks import features, handover, live, targets
 from benchmarks.measuring import print_header
 
-GROUPS = targets.GROUPS | features.GROUPS | handover.GROUPS
+GROUPS = targets.GROUPS | features.GROUPS | handover.GROUPS | live.GROUPS
 
 
 @click.command()
 @click.argument("groups", nargs=-1, type=click.Choice(list(GROUPS)))
-@click.option("--table", "tables", multiple=True, type=Path, help="A CSV with columns x1, x2, ... for the group paper.")
+@click.option("--table", "tables", multiple=True, type=Path, help="For live, or with columns x1, x2, ... for paper.")
 def main(groups, tables):
     """Print a Markdown table for the named groups, or for all. Run it on a quiet machine."""
     skyclust.explore(targets.PENGUINS).html()

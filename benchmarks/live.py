@@ -16,13 +16,15 @@ from benchmarks.measuring import Measure, megabytes, print_row
 # Playwright's own clicks wait for frames, so the page clicks and times by itself.
 _TIMED = """async (step) => {
   const one = (selector) => document.querySelector(selector), frame = () => new Promise(requestAnimationFrame);
-  const called = (text) => [...document.querySelectorAll("button")].find((own) => (own.ariaLabel ?? own.textContent).startsWith(text));
+  const buttons = () => [...document.querySelectorAll("button")];
+  const called = (text) => buttons().find((own) => own.textContent === text);
   const status = one(".toolbar [role=status]"), name = `Name ${performance.now()}`;
   if (step === "Merge") one(".cluster .merge summary").click();
   if (step === "Name a row") [...document.querySelectorAll(".name-row")].at(-1).click();
   if (step === "Change the columns") called("Columns").click();
   await frame();
-  const answered = new Promise((done) => new MutationObserver(done).observe(status, { childList: true })), start = performance.now();
+  const answered = new Promise((done) => new MutationObserver(done).observe(status, { childList: true }));
+  const start = performance.now();
   if (step === "Rename") {
     const box = Object.assign(one(".cluster textarea"), { value: name });
     for (const type of ["input", "blur"]) box.dispatchEvent(new Event(type));
@@ -47,7 +49,9 @@ def _live(path, folder):
     words = [sys.executable, "-m", "skyclust", "app", "--no-browser", path]
     environment = os.environ | {"XDG_STATE_HOME": str(folder / "state")}
     with (
-        subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=environment) as server,
+        subprocess.Popen(
+            words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=environment
+        ) as server,
         sync_playwright() as playwright,
     ):
 

@@ -21,7 +21,7 @@ class Measure(NamedTuple):
     megabytes: float
 
 
-def _megabytes(status, field):
+def megabytes(status, field):
     return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
 
 
@@ -38,11 +38,11 @@ def call(function, *arguments, **options):
 
     def once():
         Path("/proc/self/clear_refs").write_text("5")
-        before, started = _megabytes(Path("/proc/self/status").read_text(), "VmRSS"), time.perf_counter()
+        before, started = megabytes(Path("/proc/self/status").read_text(), "VmRSS"), time.perf_counter()
         with warnings.catch_warnings(action="ignore"):
             function(*arguments, **options)
         seconds = time.perf_counter() - started
-        return Measure(seconds, _megabytes(Path("/proc/self/status").read_text(), "VmHWM") - before)
+        return Measure(seconds, megabytes(Path("/proc/self/status").read_text(), "VmHWM") - before)
 
     # Memory that earlier work freed would otherwise be used again, and not count.
     gc.collect()
@@ -58,7 +58,7 @@ def script(code, *words, environment=None, repeat=True):
         started, line = time.perf_counter(), [sys.executable, "-c", f"{_REPORT_MEMORY}\n{code}", *map(str, words)]
         outcome = subprocess.run(line, capture_output=True, text=True, env=environment)
         assert outcome.returncode == 0, outcome.stderr
-        return Measure(time.perf_counter() - started, _megabytes(outcome.stderr, "VmHWM"))
+        return Measure(time.perf_counter() - started, megabytes(outcome.stderr, "VmHWM"))
 
     return _best(once) if repeat else once()
 
