@@ -79,8 +79,10 @@ def _usable(exploration: Exploration, position: int, values: Floats, labels: Int
     used = [places[column.name] for column in columns if column.is_used]
     usable = [place for place in used if _is_testable(schema.variables[place], values[:, place], labels)]
     if usable[:1] != used[:1]:
+        embedded = exploration.partitions[position].model.encoder.embedded
+        basis = embedded.title if embedded else repr(schema.columns[schema.owners[used[0]]].name)
         raise InputError(
-            f"These clusters rest on {schema.columns[schema.owners[used[0]]].name!r}, which SQL cannot test. "
+            f"These clusters rest on {basis}, which SQL cannot test. "
             "Save the model instead, and label new rows with predict() or `skyclust assign`."
         )
     return usable
