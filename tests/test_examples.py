@@ -144,6 +144,14 @@ def test_examples_choose_between_a_tables_text_and_its_numbers():
         assert ami(truth, steered[0].labels) > 0.9 and (steered[0].predict(table) == steered[0].labels).all()
 
 
+def test_asking_again_for_something_else_never_leads_back(penguin_result):
+    result, seen = penguin_result, []
+    for _ in range(4):
+        assert all(ami(result[0].labels, earlier) < 0.9 for earlier in seen)
+        seen.append(result[0].labels)
+        result = result.refine(unlike=0)
+
+
 def test_many_steps_do_not_grow_the_pool(four):
     result, sizes = four[2], []
     for step in range(6):

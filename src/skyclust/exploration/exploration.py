@@ -80,6 +80,8 @@ class Exploration:
     steering: Steering | None = None
     n_first: int | None = None
     """How many candidates the first search found, once later steps have added some."""
+    disliked: tuple[int, ...] = ()
+    """The candidates that the last steps turned down, one after another."""
     unclustered: tuple[str, ...] = ()
     """The sides that have no clusters, if another has."""
 

@@ -56,7 +56,7 @@ def _trimmed(exploration: Exploration, wishes: Wishes) -> tuple[Exploration, Wis
     if pool.judgement is None:
         pool = exploration.judged(pool, exploration.constraints)
     later = n_first + np.argsort(-standing(pool.judged())[n_first:], kind="stable")[:_MOST_LATER]
-    kept = np.unique([*range(n_first), *later, *(partition.candidate for partition in exploration.partitions)])
+    kept = np.unique([*range(n_first), *later, *wishes.disliked, *(partition.candidate for partition in exploration.partitions)])
     number = {candidate: place for place, candidate in enumerate(kept.tolist())}
     partitions = tuple(replace(own, candidate=number[own.candidate]) for own in exploration.partitions)
     return (
@@ -238,6 +238,9 @@ def refined(exploration: Exploration, choice: Choice, wishes: Wishes) -> Explora
     if set(wishes.liked) & set(wishes.disliked):
         raise InputError("A clustering cannot be both liked and disliked.")
     exploration.table.at_hand()
+    if wishes.disliked:
+        # Otherwise asking twice for something else would lead back to the start.
+        wishes = replace(wishes, disliked=sorted({*wishes.disliked, *exploration.disliked} - {*wishes.liked}))
     exploration, wishes = _trimmed(exploration, wishes)
     # With a new count or new hints, a liked clustering can only be come near to.
     leading = () if wishes.counts or wishes.hints or wishes.hints.unnamed else wishes.liked
@@ -257,4 +260,5 @@ def refined(exploration: Exploration, choice: Choice, wishes: Wishes) -> Explora
         asked = replace(usual, constraints=replace(usual.constraints, n_clusters=constraints.n_clusters))
         bonus = preference(wider.pool.labels, wishes.liked, wishes.disliked)
         found = replace(unsteered(replace(wider, options=asked)).select(choice, leading, bonus), options=usual)
-    return replace(found, partitions=tuple(_with_earlier_names(own, earlier) for own in found.partitions))
+    partitions = tuple(_with_earlier_names(own, earlier) for own in found.partitions)
+    return replace(found, partitions=partitions, disliked=tuple(wishes.disliked))

@@ -77,6 +77,7 @@ def _from_1(old: Document) -> Document:
         "format_version": 2,
         "steering": None,
         "n_first": None,
+        "disliked": [],
         "outcome": None,
         "unclustered": [],
         "options": unrecorded | options | old["constraints"],

@@ -117,13 +117,15 @@ class Live {
     return this.perform(`Searching ${file.name}`, (signal) => this.host.upload(file, isForResult, signal));
   }
 
-  take({ view, error, isCancelled }, renders, focused) {
+  take({ view, error, isCancelled }, renders, focused = this.body.querySelector(":focus")?.dataset.key) {
     if (view) {
+      const isOtherFile = view.work?.name !== this.work?.name;
       this.view = view;
       this.host.onView?.(view);
       if (renders) this.render(focused);
       this.refreshers.forEach((refresh) => refresh());
       this.toolbar.refresh();
+      if (isOtherFile && this.host.upload) scrollTo(0, 0);
     }
     if (error) this.toolbar.say(isCancelled ? "Stopped. Nothing has changed." : inPageWords(error), isCancelled);
   }
@@ -135,7 +137,7 @@ class Live {
     const { page } = this;
     this.body.replaceChildren(make("div", { class: "screen" }, page ? resultScreen(page) : work ? problemScreen(this) : welcomeScreen(this)));
     page?.rows.unpack().then(() => page.update({ isUnpacked: true }));
-    if (!hadFocus || this.toolbar.element.matches(":focus-within")) return;
+    if (!hadFocus || (page && this.toolbar.element.matches(":focus-within"))) return;
     const same = focused && this.body.querySelector(`[data-key="${CSS.escape(focused)}"]:enabled`);
     (same || this.body.querySelector('.card [aria-pressed="true"], button'))?.focus({ preventScroll: true });
   }
@@ -174,6 +176,8 @@ function resultScreen(page) {
   const { live, data } = page;
   return shortlistPage(page, {
     masthead: make("header", { class: "masthead" }, make("h1", {}, data.title), finding(data),
+      live.hasTable && data.notes.filter(asksForSetting).map((note) => make("div", { class: "finding buttons" },
+        make("span", {}, inPageWords(note)), button("Open Columns", () => openSettings(live)))),
       noteList(data.notes.map(inPageWords), false), !live.hasTable && missingTable(live)),
     steering: live.hasTable && page.part("div", { class: "steering", role: "group", "aria-label": "Search again" }, ["chosen"], steeringButtons),
     naming: live.hasTable && naming(page),

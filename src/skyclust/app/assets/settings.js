@@ -14,6 +14,8 @@ const DESCRIBES = "describes", GROUP_BY = "One row for each";
 const roleWord = (role) => ROLE_WORDS[role] ?? role;
 const flagOf = (option) => `--${option.replace("_", "-")}`;
 
+const asksForSetting = (message) => [...Object.keys(READING), "group_by"].some((option) => message.includes(flagOf(option)));
+
 // Messages name the options of the command, and here those are controls.
 function inPageWords(message) {
   const plain = message.replace(/,? or in Python with read_table\(\w+=\.\.\.\)/, "").replace(" dmy or mdy", "")
@@ -86,7 +88,7 @@ function openSettings(live, draft = draftOf(live.work), problem = "") {
     openSettings(live, draft, cause);
   };
   live.element.append(fill(dialog, {}, [make("form", { onsubmit },
-    heading("Columns", "A change starts a new search, which you can undo."),
+    heading("Columns", "A change starts a new search. Your examples carry over, and Undo brings back the rest."),
     problem && make("p", { class: "trouble", role: "alert" }, problem),
     make("div", { class: "settings" }, settingsFields(live.work, draft, Object.values(draft.reading).some((value) => value !== ""))),
     make("footer", {}, button("Cancel", () => dialog.close()), make("button", { class: "primary" }, "Search again")))]));

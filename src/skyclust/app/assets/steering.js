@@ -4,10 +4,15 @@ const TYPICAL_EXAMPLES = 3, MOST_CHIPS = 8;
 function steeringButtons(page) {
   const { nClusters } = page.view().result, { noun } = page.data;
   const ask = (number) => () => page.step(`Looking for ${counted(number, noun)}`, { kind: "count", count: number });
+  // The map stays as it is, so the change could go unseen.
+  const nearby = async () => {
+    const nOthers = (await page.step("Searching near this one", { kind: "like" }))?.view.work.shortlist.results.length - 1;
+    if (nOthers >= 0) page.live.toolbar.say(`This one is now #1, with ${nOthers ? counted(nOthers, "alternative") : "nothing as good"} near it.`, true);
+  };
   return [
     make("div", { class: "joined" }, button("−", ask(nClusters - 1), { "aria-label": `Fewer ${noun}s`, title: `Fewer ${noun}s`, disabled: nClusters > 2 ? null : "" }),
       make("span", {}, counted(nClusters, noun)), button("+", ask(nClusters + 1), { "aria-label": `More ${noun}s`, title: `More ${noun}s` })),
-    button("More like this", () => page.step("Searching near this one", { kind: "like" })),
+    button("More like this", nearby),
     button("Something else", () => page.step("Looking for something else", { kind: "unlike" })),
   ];
 }

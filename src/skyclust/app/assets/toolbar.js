@@ -1,5 +1,5 @@
-// In milliseconds: a quicker step needs no progress bar.
-const PATIENCE = 250;
+// In milliseconds: a quicker step needs no progress bar, and news that is no error goes by itself.
+const PATIENCE = 250, READING_TIME = 5000;
 
 const logo = () => make("span", { class: "logo" },
   draw("svg", { viewBox: "0 0 24 24", "aria-hidden": true },
@@ -49,6 +49,8 @@ class Toolbar {
   }
 
   say(text, isMild) {
+    clearTimeout(this.fading);
+    if (isMild) this.fading = setTimeout(() => this.say(""), READING_TIME);
     this.alert.replaceChildren(text && make("div", { class: isMild ? "toast" : "toast trouble" }, make("span", {}, text), button("Dismiss", () => this.say(""))));
   }
 

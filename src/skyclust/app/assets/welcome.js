@@ -60,13 +60,12 @@ function problemScreen(live) {
   const asked = ["decimal", "date_order"].find((option) => work.reading && work.problem.includes(flagOf(option)));
   const answer = ([value, text]) => button(text, () => search((draft.reading[asked] = value)));
   const onsubmit = (event) => search(event.preventDefault());
-  const isAboutReading = !work.columns.length || Object.keys(READING).some((option) => work.problem.includes(flagOf(option)));
   return make("div", { class: "welcome problem" },
     make("h1", {}, asked ? `One question about ${work.name}` : `No result for ${work.name} yet`),
     make("div", { class: asked ? "panel question" : "trouble", role: "alert" },
       make("p", {}, asked ? work.problem.replace(/\. [^.]*--.*$/s, ". Which is it?") : inPageWords(work.problem)),
       asked && make("div", { class: "buttons" }, Object.entries(READING[asked][1]).map(answer))),
-    make("form", { class: "settings", onsubmit }, !asked && settingsFields(work, draft, isAboutReading),
+    make("form", { class: "settings", onsubmit }, !asked && settingsFields(work, draft, asksForSetting(work.problem)),
       make("div", { class: "buttons" }, !asked && work.reading && make("button", { class: "primary" }, "Try again"),
         filePicker(live, "Choose another file", asked ? { class: "link" } : {}))),
     recentWork(live));

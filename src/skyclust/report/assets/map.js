@@ -48,7 +48,7 @@ class Plot {
     if (!options.small) this.paintAxes(pen);
     this.heaviest = Math.max(...(this.layout.weights ?? [1]));
     labels.forEach((label, mark) => {
-      pen.globalAlpha = this.selected && !this.selected.has(mark) ? 0.12 : this.layout.bins ? 1 : 0.78;
+      pen.globalAlpha = this.selected && !this.selected.has(mark) ? (this.selected.size <= 5 ? 0.4 : 0.18) : this.layout.bins ? 1 : 0.78;
       this.paintMark(pen, mark, options.paintOf?.(label) ?? label, offMap.has(mark));
     });
     pen.globalAlpha = 1;
