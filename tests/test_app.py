@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import skyclust
-from skyclust.app import server
+from skyclust.app import server, store
 from tests.serving import Client, serving
 from tests.tables import PENGUINS, blobs
 
@@ -77,6 +77,17 @@ def test_every_step_can_be_undone_repeated_in_python_and_survives_a_restart(stat
         assert len(client.do("unlike")["history"]) == 7
         assert_python_repeats(client)
     assert state.stat().st_mode & 0o077 == 0
+
+
+def test_old_work_gives_up_its_copies_and_keeps_its_steps(small, state, monkeypatch):
+    monkeypatch.setattr(store, "MOST_KEPT", 1)
+    with serving() as client:
+        client.upload("old.csv", small.read_bytes())
+        client.do("rename", cluster=0, name="Mine")
+        client.upload("other.csv", b"a,b\n")
+        assert not list(state.rglob("old.csv")) and not list(state.rglob("*.skyclust"))
+        client.upload("again.csv", small.read_bytes())
+        assert "Mine" in set(labels_of(client)["cluster_name"]) and not list(state.rglob("other.csv"))
 
 
 def test_the_bundle_is_what_export_writes(small, run):

@@ -88,8 +88,6 @@ class Desk:
 
     def begin(self, session: Session, first: Step) -> None:
         """Go on where the session's journal ends, or else take its first step."""
-        if self.session:
-            self.session.close()
         self.session, self._failed, self._shortlist, self._memo = session, None, {}, Memo()
         self._version += 1
         self._take(session, first, is_resumed=bool(session.journal.steps))

@@ -52,6 +52,7 @@ class FileDesk(Desk):
         """Open a dropped file, or add it to a saved result as its table."""
         session = self.session
         if not is_for_result:
+            self._leave()
             folder = self.store.folder_for(upload)
             return self._open(Input(folder.take(upload), upload.name), folder)
         if session is None or session.origin.saved is None:
@@ -76,7 +77,7 @@ class FileDesk(Desk):
         recent = [
             {"key": folder.key, "name": Path(file.shown).name, "nSteps": journal.at + 1}
             for folder in (self.store.folders() if self.session is None or self.session.result is None else ())
-            if (file := self._openable.get(folder.key)) and (journal := folder.read()).steps
+            if (file := self._openable.get(folder.key)) and file.path.exists() and (journal := folder.read()).steps
         ]
         return super()._view() | {"files": {"recent": recent, "mostBytes": MOST_UPLOAD_BYTES}}
 
@@ -90,6 +91,7 @@ class FileDesk(Desk):
     def _answer(self, request: Request) -> Answer | None:
         match request.get("kind"):
             case "example":
+                self._leave()
                 first = Step("explore", "Search the table", {"exclude": ["species"]})
                 self._open(Input(_EXAMPLE, str(_EXAMPLE)), first=first)
             case "leave":

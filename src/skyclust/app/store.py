@@ -79,6 +79,14 @@ class Folder:
         shutil.rmtree(self.path / _DROPPED, ignore_errors=True)
         return upload.parent.rename(self.path / _DROPPED) / upload.name
 
+    def shrink(self) -> None:
+        """Keep only the steps, which run again if the file is opened once more."""
+        used = self.path.stat()
+        shutil.rmtree(self.path / _DROPPED, ignore_errors=True)
+        for snapshot in self.path.glob("*.skyclust"):
+            snapshot.unlink()
+        os.utime(self.path, ns=(used.st_atime_ns, used.st_mtime_ns))
+
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
 
@@ -103,7 +111,7 @@ class Store:
         path.mkdir(exist_ok=True)
         os.utime(path)
         for old in self.folders()[MOST_KEPT:]:
-            old.remove()
+            old.shrink()
         return Folder(path)
 
     def place_for_upload(self, name: str) -> Path:
