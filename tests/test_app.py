@@ -20,7 +20,8 @@ from tests.tables import PENGUINS, blobs
 
 
 @pytest.fixture(autouse=True)
-def state(tmp_path, monkeypatch):
+def state(tmp_path, monkeypatch, penguin_result):
+    """The first search compiles the kernels, which no request should have to wait for."""
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "state" / "skyclust" / "work"
