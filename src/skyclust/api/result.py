@@ -18,7 +18,7 @@ from skyclust.base.files import check_not_input
 from skyclust.base.phrases import counted
 from skyclust.base.threads import once, threads
 from skyclust.columns.logs import RolledUp
-from skyclust.explanation.described import text_columns
+from skyclust.explanation.described import text_columns, texts_behind
 from skyclust.explanation.records import Cluster, Explanation
 from skyclust.explanation.wording import verdict
 from skyclust.exploration import edits
@@ -310,7 +310,8 @@ class Clustering(Candidate, Model):
             Empty if there is no such column, or the table is not at hand.
         """
         table, rows = self._exploration.table, np.array(self.clusters[cluster].typical_rows, int)
-        return table.texts(next(iter(text_columns(table)), None), rows) or []
+        own = texts_behind(table, self._model.encoder.embedded, rows.tolist())
+        return own or table.texts(next(iter(text_columns(table)), None), rows) or []
 
     def plot(self) -> "Figure":
         """Draw the searched rows as a map, a histogram or curves, whichever shows these clusters.

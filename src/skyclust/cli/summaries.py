@@ -6,6 +6,7 @@ from typing import Any
 from skyclust.api.export import sql_agreement
 from skyclust.api.result import Clustering, Result
 from skyclust.cli.terminal import say, say_notes, say_table
+from skyclust.base.phrases import shortened
 from skyclust.counting.answer import CountChoice
 from skyclust.explanation.records import Cluster
 from skyclust.explanation.wording import nouns, remarks
@@ -39,12 +40,18 @@ def _print_clusters(clustering: Clustering) -> None:
     say_table([*columns, "Rule"], list(zip(*columns.values(), [one.rule for one in shown], strict=True)))
     if more := clustering.n_clusters - len(shown):
         say(f"... and {more:,} more")
-    if any(examples := [one.typical_names or clustering.typical_texts(one.number) for one in shown]):
+    is_about_text = {result.roles[name] for name in clustering.columns} <= {"text", "vector"}
+    if is_about_text and any(examples := [clustering.typical_texts(one.number) for one in shown]):
+        say()
+        say("Typical texts", bold=True)
+        for number, own in enumerate(examples):
+            say(f"{number}: {' | '.join(shortened(text, _LONGEST_EXAMPLE) for text in own[:2])}")
+    elif any(examples := [one.typical_names or clustering.typical_texts(one.number) for one in shown]):
         say()
         by = next((f", by {name}" for name, role in result.roles.items() if role == "name"), "")
         say(f"Typical rows{by}", bold=True)
         for number, own in enumerate(examples):
-            say(f"{number}: {' | '.join(text[:_LONGEST_EXAMPLE] for text in own)}")
+            say(f"{number}: {' | '.join(shortened(text, _LONGEST_EXAMPLE) for text in own)}")
 
 
 def print_result(result: Result) -> None:

@@ -97,9 +97,14 @@ class Embedded(Column):
         return f"nothing to compare in {self.title}"
 
     @property
+    def text_column(self) -> str | None:
+        """The column that says what its rows are about, if there is one."""
+        return None
+
+    @property
     def described_by(self) -> str:
         """The source of the terms that name its clusters."""
-        return self.name
+        return self.text_column or self.name
 
     @property
     def fitted(self) -> Factors:

@@ -91,8 +91,7 @@ def describe_table(table: Prepared) -> Described:
 
 def text_columns(table: Searched) -> list[str]:
     """Up to two columns of text, or else set aside as free text or keys, by which people may still know a row."""
-    embedded = [column for side in table.all_sides if (column := side.encoder.embedded)]
-    texts = [column.described_by for column in embedded if column.role == "text" or column.described_by != column.name]
+    texts = [own.text_column for side in table.all_sides if (own := side.encoder.embedded) and own.text_column]
     aside = [name for name, role in table.roles.items() if role is None and name not in table.left_out]
     cells = {name: list(filter(None, table.texts(name, table.rows[:50]) or ())) for name in aside}
     varied = [
@@ -100,6 +99,11 @@ def text_columns(table: Searched) -> list[str]:
     ]
     texts = [name for name in dict.fromkeys(texts) if table.texts(name, table.rows[:1])]
     return [*texts, *sorted(varied, key=lambda name: -sum(map(len, cells[name])))][:2]
+
+
+def texts_behind(table: Searched, embedded: Embedded | None, rows: Sequence[int]) -> list[str]:
+    """What these rows say, if their clusters were found in a text or in its embeddings."""
+    return table.texts(embedded and embedded.text_column, np.array(rows, int)) or []
 
 
 Counter = Callable[[dict[str, Floats], Sequence[Ints]], Ints]

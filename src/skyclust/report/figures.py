@@ -39,7 +39,9 @@ def _draw_map(axes: "Axes", exploration: Exploration, position: int, legend: dic
         axis.set_label_text(variable.name)
         axis.set_major_formatter(partial(_tick, variable))
     if not shown.axes:
-        axes.set(xticks=[], yticks=[], xlabel="A projection chosen to show these groups")
+        is_flat = shown.kind == MapKind.PROJECTION
+        caption = "A projection chosen to show these groups" if is_flat else "Similar rows lie together"
+        axes.set(xticks=[], yticks=[], xlabel=caption)
 
 
 def figure_of(exploration: Exploration, position: int) -> "Figure":

@@ -10,10 +10,12 @@ from skyclust.base.arrays import Floats, Ints, ratio
 from skyclust.base.labels import cluster_means
 from skyclust.columns.kind import Variable
 from skyclust.columns.kinds.number import Quantity
+from skyclust.columns.preparation import EMPTY
 from skyclust.exploration.exploration import Exploration
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.projection import principal_axes
 from skyclust.geometry.space import Space
+from skyclust.report.neighbour_map import neighbour_map
 
 # With fewer rows, a discriminant plane would show any labels as separate.
 _ROWS_PER_DIMENSION, _MOST_DIMENSIONS = 12, 24
@@ -27,6 +29,7 @@ _FEWEST_VALUES = 12
 
 class MapKind(StrEnum):
     PROJECTION = "projection"
+    NEIGHBOURS = "neighbours"
     COLUMNS = "columns"
     PLACES = "places"
     HISTOGRAM = "histogram"
@@ -69,8 +72,19 @@ def projected_map(space: Space, labels: Ints) -> Map:
     return Map(MapKind.PROJECTION, max((p for p in planes if p.shape[1] == 2), key=lambda p: _clarity(p, labels)))
 
 
+def _embedded_map(exploration: Exploration, space: Space, side: str) -> Map:
+    """A map of neighbours shows clumps even in one population, which would deny the verdict."""
+    shown = Map(MapKind.NEIGHBOURS, neighbour_map(space)) if exploration.has_clusters(side) else principal_map(space)
+    is_blank = exploration.table.behind(side).positions[exploration.table.rows] == EMPTY
+    return shown._replace(points=np.where(is_blank[:, None], np.nan, shown.points))
+
+
 def map_of_clustering(exploration: Exploration, position: int) -> Map:
     partition, described, rows = exploration.partitions[position], exploration.described(), exploration.table.rows
+    if partition.model.encoder.embedded:
+        return _embedded_map(
+            exploration, partition.model.rule.space, exploration.pool.spaces[partition.recipe.space].side
+        )
     variables, values, labels = described.schema.variables, described.at(rows), partition.labels[rows]
     places, carriers = {one.name: place for place, one in enumerate(variables)}, exploration.carriers(partition.recipe)
 

@@ -10,10 +10,12 @@ import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
 from skyclust.base.labels import largest_only, members_by_cluster
-from skyclust.base.phrases import counted
+from skyclust.base.phrases import counted, shortened
 from skyclust.base.threads import parallel_map
 from skyclust.columns.kind import Summary, Variable
 from skyclust.columns.kinds.number import Quantity
+from skyclust.columns.kinds.text import Phrase
+from skyclust.explanation.described import texts_behind
 from skyclust.explanation.outcome import Estimate, Outcome
 from skyclust.explanation.records import Cluster, ColumnRole, Explanation
 from skyclust.explanation.wording import nouns, remarks, verdict
@@ -38,6 +40,7 @@ from skyclust.report.rows import drawn_data, drawn_rows, everyone
 
 # These keep the page under a few megabytes, and quick to open.
 _MOST_RESULTS, _MOST_CLUSTERS, _LISTED, _ROW_COLUMNS, _MOST_CURVES = 30, 500, 100, 6, 16
+_LONGEST_TYPICAL = 160
 # A column that the user did not list is shown only if it separates this well.
 _WORTH_SHOWING = 0.05
 # A call with these tells of single rows.
@@ -168,6 +171,10 @@ class _Page:
                 return [None] * (len(clusters) + 1)
             return histograms(values[name], [*members, np.arange(len(described.rows))], self.include_rows)
 
+        def texts(cluster: Cluster) -> list[str]:
+            found = texts_behind(exploration.table, partition.model.encoder.embedded, cluster.typical_rows)
+            return [shortened(text, _LONGEST_TYPICAL) for text in found]
+
         *by_cluster, whole = zip(*map(bars, values), strict=True)
         matches = {name: ami for name, ami in explanation.matches.items() if name in values}
         return {
@@ -187,7 +194,10 @@ class _Page:
                 {"name": c.name, "separation": c.separation, "isUsed": c.is_used, "text": overall(c), "bars": own}
                 for c, own in zip(columns, whole, strict=True)
             ],
-            "clusters": [self.cluster(c, own, list(values)) for c, own in zip(clusters, by_cluster, strict=True)],
+            "clusters": [
+                self.cluster(c, own, list(values)) | {"texts": texts(c)}
+                for c, own in zip(clusters, by_cluster, strict=True)
+            ],
             "map": layout(
                 map_of_clustering(exploration, position), labels[exploration.table.rows], self.include_rows, self.drawn
             ),
@@ -208,6 +218,8 @@ class _Page:
     def data(self, positions: Sequence[int]) -> Data:
         exploration, table, outcome = self.exploration, self.exploration.table, self.outcome
         shown = {c.name for p in positions[:8] for c in self.columns(exploration.explanations()[p])[:_ROW_COLUMNS]}
+        # The text itself stands beside them.
+        shown = {name for name in shown if not isinstance(self.whole(name)[0], Phrase)}
         return {
             "table": table.path and os.path.basename(table.path),
             "nRows": len(table.positions),

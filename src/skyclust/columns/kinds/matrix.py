@@ -167,8 +167,8 @@ class Embedding(Wide):
         return self.caption or (f"{self.name} to {self.sources[-1]}" if self.sources else self.name)
 
     @property
-    def described_by(self) -> str:
-        return self.caption or self.name
+    def text_column(self) -> str | None:
+        return self.caption
 
     def learned(self, reader: Reader, rows: Ints) -> Self:
         vectors = sparse.vstack(list(self.matrix(reader)[rows].blocks()), format="csr")
@@ -230,14 +230,15 @@ class Counts(Wide):
 
     @property
     def title(self) -> str:
-        return f"{self.width:,} columns"
+        return f"{self.width:,} columns of the matrix"
 
     @property
     def note(self) -> str:
-        how = "scaled each row to one total, took logarithms" if self.total else "took the values as they are"
+        how = "scaled each row to one total, took logarithms" if self.total else "took the matrix as already normalised"
         return (
-            f"Of the matrix, {len(self.kept):,} of {self.width:,} columns are in use. The search {how}, gave rarer "
-            f"columns more weight, and kept {len(self.variables)} principal components."
+            f"The search {how}, gave rarer columns more weight, and reduced "
+            f"{'all' if len(self.kept) == self.width else 'the commonest'} {len(self.kept):,} to "
+            f"{len(self.variables)} principal components."
         )
 
     def _tamed(self, rows: sparse.csr_array) -> sparse.csr_array:

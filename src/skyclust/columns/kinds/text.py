@@ -130,6 +130,10 @@ class Text(Embedded):
         return "the words of" if self.model.is_words else "the meaning of"
 
     @property
+    def text_column(self) -> str:
+        return self.name
+
+    @property
     def lack(self) -> str:
         return f"no {self.name!r}" + ", or no word in it that others share" * self.model.is_words
 

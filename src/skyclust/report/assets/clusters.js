@@ -11,7 +11,8 @@ const outcomeText = ({ data }, view, group, { outcome }) => data.outcome && outc
   make("span", {}, `${data.outcome.title} `, make("b", {}, outcome.text)),
   intervalChart(outcome, view, data.outcome.overall, colourOf(group.number)));
 
-function typicalNames({ data, rows }, { typical }) {
+function typicalNames({ data, rows }, { typical, texts }) {
+  if (texts.length) return texts.map((text) => `“${text}”`).join(" · ");
   const names = data.rows?.names ? typical.map((row) => rows.name(row)).filter(Boolean) : [];
   return names.length ? rows.introduced(names.join(" · ")) : "";
 }

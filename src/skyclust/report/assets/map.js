@@ -196,7 +196,8 @@ const plot = (layout, labels, name, options = {}) => new Plot(layout, labels, { 
 function mapCaption(layout, nRows) {
   const nDrawn = layout.weights ? sum(layout.weights) : layout.labels.length, nOff = layout.offMap.length;
   return [
-    layout.axes.length ? "" : "A projection, chosen to keep the colours apart.",
+    layout.kind === "neighbours" ? "Similar rows lie together. Wider distances mean little." : "",
+    layout.axes.length || layout.kind === "neighbours" ? "" : "A projection, chosen to keep the colours apart.",
     layout.weights ? "Each mark pools at least five rows." : "",
     nDrawn < nRows ? `It shows ${count(nDrawn)} of ${count(nRows)} rows.` : "",
     nOff ? `${count(nOff)} of the rows shown ${nOff === 1 ? "has" : "have"} a blank or outlying value, and ${nOff === 1 ? "stands" : "stand"} at the edge.` : "",

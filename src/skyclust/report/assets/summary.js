@@ -20,7 +20,7 @@ function fittedToPaper(sheet) {
 function summaryPage(page) {
   const { data } = page, view = page.view(), { result, groups } = view, { outcome } = data;
   const line = (group) => {
-    const [cluster] = group.parts, typical = typicalNames(page, cluster);
+    const [cluster] = group.parts, typical = typicalNames(page, { ...cluster, texts: cluster.texts.slice(0, 1) });
     return make("tr", {},
       make("th", { scope: "row" }, swatch(group.number), `${group.number}: ${group.name}`, typical && make("small", {}, `Such as ${typical}`)),
       make("td", {}, sizeText(group.size, data.nRows), make("div", {}, cluster.badges.map(badge))),
