@@ -4,10 +4,10 @@ from pathlib import Path
 import click
 
 import skyclust
-from benchmarks import features, handover, live, targets
+from benchmarks import features, handover, kinds, live, targets
 from benchmarks.measuring import print_header
 
-GROUPS = targets.GROUPS | features.GROUPS | handover.GROUPS | live.GROUPS
+GROUPS = targets.GROUPS | kinds.GROUPS | features.GROUPS | handover.GROUPS | live.GROUPS
 
 
 @click.command()

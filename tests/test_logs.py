@@ -41,7 +41,7 @@ LOG = purchases(0)
 
 @pytest.fixture(scope="module")
 def result():
-    return skyclust.explore(LOG, group_by="customer_id")
+    return skyclust.explore(LOG, group_by="customer_id", n_clusters=2)
 
 
 def test_customers_get_labels_in_order_of_first_appearance(result):
@@ -53,11 +53,11 @@ def assert_rolled_up(rolled, log):
     log = log.assign(date=pd.to_datetime(log.date))
     groups = log.groupby("customer_id", sort=False)
     expected = {
-        "number of rows": groups.size(),
+        "number of records": groups.size(),
         "total amount": groups.amount.sum(),
         "mean amount": groups.amount.mean(),
-        "days since first date": (log.date.max() - groups.date.min()).dt.days,
-        "days since last date": (log.date.max() - groups.date.max()).dt.days,
+        "days since first record": (log.date.max() - groups.date.min()).dt.days,
+        "days since last record": (log.date.max() - groups.date.max()).dt.days,
         "share of channel web": groups.channel.agg(lambda cells: (cells == "web").mean()),
         "share of returned": groups.returned.mean(),
         "distinct product_id": groups.product_id.nunique(),
@@ -95,11 +95,17 @@ def test_a_saved_model_labels_next_months_log_and_holds_no_key(result, tmp_path)
 
 def test_options_take_the_logs_columns_and_those_that_they_become():
     result = skyclust.explore(
-        LOG, group_by="customer_id", exclude=["amount", "number of rows"], roles={"age": "ignore"}, outcome="returned"
+        LOG,
+        group_by="customer_id",
+        exclude=["amount", "number of records"],
+        roles={"age": "ignore"},
+        outcome="returned",
     )
     used = {name for name, role in result.roles.items() if role not in (None, "name")}
-    assert used.isdisjoint({"total amount", "mean amount", "number of rows", "age", "share of returned", "last date"})
-    assert {"days since last date", "share of channel shop"} <= used
+    assert used.isdisjoint(
+        {"total amount", "mean amount", "number of records", "age", "share of returned", "last date"}
+    )
+    assert {"days since last record", "share of channel shop"} <= used
     assert result.outcome.is_related
 
 
@@ -134,7 +140,7 @@ def test_the_commands_write_one_row_for_each_customer(result, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     LOG.to_csv("log.csv", index=False)
     for command in (
-        "explore log.csv --group-by customer_id --out out",
+        "explore log.csv --group-by customer_id --n-clusters 2 --out out",
         "assign out/result.skyclust log.csv --out assigned.csv",
         "export out/result.skyclust log.csv --out final",
     ):

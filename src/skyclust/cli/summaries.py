@@ -5,8 +5,8 @@ from typing import Any
 
 from skyclust.api.export import sql_agreement
 from skyclust.api.result import Clustering, Result
-from skyclust.cli.terminal import say, say_notes, say_table
 from skyclust.base.phrases import shortened
+from skyclust.cli.terminal import say, say_notes, say_table
 from skyclust.counting.answer import CountChoice
 from skyclust.explanation.records import Cluster
 from skyclust.explanation.wording import nouns, remarks
@@ -41,11 +41,11 @@ def _print_clusters(clustering: Clustering) -> None:
     if more := clustering.n_clusters - len(shown):
         say(f"... and {more:,} more")
     is_about_text = {result.roles[name] for name in clustering.columns} <= {"text", "vector"}
-    if is_about_text and any(examples := [clustering.typical_texts(one.number) for one in shown]):
+    if is_about_text and any(texts := [clustering.typical_texts(one.number) for one in shown]):
         say()
         say("Typical texts", bold=True)
-        for number, own in enumerate(examples):
-            say(f"{number}: {' | '.join(shortened(text, _LONGEST_EXAMPLE) for text in own[:2])}")
+        for number, said in enumerate(texts):
+            say(f"{number}: {' | '.join(shortened(text, _LONGEST_EXAMPLE) for text in said[:2])}")
     elif any(examples := [one.typical_names or clustering.typical_texts(one.number) for one in shown]):
         say()
         by = next((f", by {name}" for name, role in result.roles.items() if role == "name"), "")

@@ -19,9 +19,9 @@ from skyclust.columns.schema import Usage
 from skyclust.io.cells import is_blank, level_key
 from skyclust.io.table import LARGEST, Cells, Source, Table, concatenate, distinct_names, in_memory
 from skyclust.io.totals import FOLDS, Pairs, Totals, as_keys, merged
-from skyclust.io.values import texts_of
+from skyclust.io.values import Moments, texts_of
 
-COUNT = "number of rows"
+COUNT = "number of records"
 # Kinds show in this many rows.
 _ROWS_INSPECTED = 20_000
 # More shares would outweigh every other column. A column with more levels than the second is one of keys.
@@ -45,11 +45,13 @@ class Logged:
     def names(self) -> list[str]:
         if self.how == "shares":
             return [f"share of {self.name} {level}" for level in self.levels]
+        if self.how == "dates":
+            event = "record" if self.name.lower() == "date" else self.name
+            return [f"days since first {event}", f"days since last {event}", f"first {self.name}", f"last {self.name}"]
         starts = {
             "same": [""],
             "amounts": ["total ", "mean "],
             "rate": ["share of "],
-            "dates": ["days since first ", "days since last ", "first ", "last "],
             "distinct": ["distinct "],
         }
         return [start + self.name for start in starts[self.how]]
@@ -176,7 +178,10 @@ class RollUp:
         n_rows = totals.figures[self.key, "rows", "sum"]
         cells: list[Cells] = [list(map(str, totals.keys.to_pylist())), n_rows]
         cells += [own for column in self.columns for own in _rolled_up(column, totals)]
-        said = [f"Rolled {counted(int(n_rows.sum()), 'row')} up to {len(totals):,}, one for each {self.key!r}.", *notes]
+        said = [
+            f"Rolled {counted(int(n_rows.sum()), 'record')} up to {len(totals):,} rows, one for each {self.key!r}.",
+            *notes,
+        ]
         if totals.n_keyless:
             said.append(f"Left out {counted(totals.n_keyless, 'row')} with no {self.key!r}.")
         for column in self.columns:
@@ -188,7 +193,7 @@ class RollUp:
                 )
             if column.how == "dates":
                 (end,) = _as_dates(totals.figures[column.name, "values", "most"].max(keepdims=True))
-                said.append(f"Days since a {column.name!r} count back from the log's last, {end}.")
+                said.append(f"Days are counted back from the log's last {column.name!r}, {end}.")
         table = Table(
             dict(zip(self.names, cells, strict=True)),
             len(totals),
@@ -251,6 +256,11 @@ def _read(reading: Column, reader: Reader) -> Floats:
     """Dates repeat, and reading one is slow."""
     if not isinstance(reading, Date):
         return reading.read(reader)
+    if isinstance(moments := reader.cells(reading.name), Moments):
+        days = moments.values.astype("datetime64[D]")
+        dates, places = np.unique(days.view(np.int64), return_inverse=True)
+        table = replace(reader.table, columns={reading.name: texts_of(dates.view(days.dtype))}, n_rows=len(dates))
+        return reading.read(Reader(table))[places] + (moments.values - days) / np.timedelta64(1, "D")
     coded = as_keys(reader.cells(reading.name)).dictionary_encode()
     cells = list(map(str, coded.dictionary.to_pylist()))
     distinct = replace(reader.table, columns={reading.name: cells}, n_rows=len(cells))
@@ -328,7 +338,8 @@ def roll_up(
 def grouping_hint(table: Table) -> list[str]:
     """A note, if a column names people or things that come up again and again."""
     found = []
-    for name in filter(is_named_as_entity, table.columns):
+    # Samples are often numbered anew for each site or batch.
+    for name in (name for name in table.columns if is_named_as_entity(name) and "sample" not in name.lower()):
         keys = as_keys(table.columns[name]).drop_null()
         # A random part of a long log repeats far less than the log.
         if 20 <= (n_distinct := len(keys.unique())) <= len(keys) * (0.8 if table.drawn is None else 0.98):

@@ -103,7 +103,7 @@ def text_columns(table: Searched) -> list[str]:
 
 def texts_behind(table: Searched, embedded: Embedded | None, rows: Sequence[int]) -> list[str]:
     """What these rows say, if their clusters were found in a text or in its embeddings."""
-    return table.texts(embedded and embedded.text_column, np.array(rows, int)) or []
+    return table.texts(embedded.text_column if embedded else None, np.array(rows, int)) or []
 
 
 Counter = Callable[[dict[str, Floats], Sequence[Ints]], Ints]

@@ -63,7 +63,7 @@ def describing_terms(side: Prepared) -> Iterator[tuple[Term, Floats]]:
         telling = telling_terms(searched, labels, lambda place: term(filled[place]))
         places.update(filled[place] for own in telling for place in own[:_KEPT_OF_EACH])
     kept = sorted(places if places or always else filled[:5])
-    columns = sparse.csc_array(amounts[:, kept])
+    columns = sparse.csc_array(amounts[:, kept], dtype=np.float64)
     yield from ((one, one.read(Reader(side.probe))) for one in always)
     yield from ((term(place), columns[:, [n]].toarray()[:, 0]) for n, place in enumerate(kept))
 

@@ -88,6 +88,8 @@ _FAMILY_NAMES = {
     "pieces": "wide gaps",
     "many": "many small clusters",
     "smoothed": "smoothed k-means",
+    "communities": "Leiden communities",
+    "centres": "k-means of smoothed rows",
     "latent_classes": "latent classes",
     "hints": "your hints",
     "merge": "merging two clusters",

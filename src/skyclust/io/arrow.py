@@ -13,7 +13,7 @@ import numpy as np
 from skyclust.base.errors import InputError
 from skyclust.io.matrix import vectors_among
 from skyclust.io.table import MAX_ROWS, Cells, Table, check_columns, check_limit, distinct_names, rows_per_batch
-from skyclust.io.values import in_seconds, level_texts, loses_digits, texts_of
+from skyclust.io.values import Moments, in_seconds, level_texts, loses_digits, texts_of
 
 # Spark's and Hive's INT96 moments would wrap round outside 1677-2262 if they were read as nanoseconds.
 _INT96_UNIT = "us"
@@ -54,6 +54,8 @@ def arrow_column(cells: Any) -> Cells:
         return arrow_texts(cells) if pa.types.is_integer(cells.type) and loses_digits(numbers) else numbers
     if pa.types.is_duration(cells.type):
         return in_seconds(cells.to_numpy(zero_copy_only=False))
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        return Moments(in_one_piece(cells).to_numpy(zero_copy_only=False))
     is_list = pa.types.is_list(kind := cells.type) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
     if is_list and pa.types.is_floating(kind.value_type):
         return vectors_among(in_one_piece(cells).to_numpy(zero_copy_only=False)) or arrow_texts(cells)

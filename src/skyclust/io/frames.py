@@ -24,7 +24,7 @@ from skyclust.io.table import (
     distinct_names,
     rows_per_batch,
 )
-from skyclust.io.values import in_seconds, level_texts, loses_digits, texts_of
+from skyclust.io.values import Moments, in_seconds, level_texts, loses_digits, texts_of
 
 
 def from_frame(native: Any) -> Table:
@@ -45,7 +45,9 @@ def from_frame(native: Any) -> Table:
             if kind.is_integer() and loses_digits(numbers):
                 columns[name] = texts_of(series.cast(nw.String).fill_null("").to_list())
         elif kind == nw.Datetime:
-            columns[name] = texts_of(np.asarray(series.to_numpy(), "datetime64[us]"))
+            columns[name] = Moments(np.asarray(series.to_numpy(), "datetime64[us]"))
+        elif kind == nw.Date:
+            columns[name] = Moments(np.asarray(series.to_numpy(), "datetime64[D]"))
         elif kind == nw.Duration:
             columns[name] = in_seconds(np.asarray(series.to_numpy(), "timedelta64[us]"))
             durations.add(name)

@@ -26,6 +26,7 @@ from skyclust.io.statistical import PACKAGES, is_arff, read_arff, read_package
 from skyclust.io.streams import Stream
 from skyclust.io.table import Cells, Source, Table, check_columns, in_memory
 from skyclust.io.transposing import transposed
+from skyclust.io.values import Moments
 from skyclust.io.workbooks import read_workbook
 
 _KEPT_BYTES = 320 * 2**20
@@ -158,7 +159,7 @@ class _OpenFile:
 
 
 def _bytes_per_cell(column: Cells) -> float:
-    if isinstance(column, np.ndarray):
+    if isinstance(column, np.ndarray | Moments):
         return 8
     if isinstance(column, Matrix):
         return 8 * column.values.shape[1]

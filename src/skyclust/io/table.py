@@ -14,6 +14,7 @@ from skyclust.base.arrays import Floats, Ints, blocks
 from skyclust.base.errors import InputError, check_choice
 from skyclust.io.cells import number_as_text, plain_numbers
 from skyclust.io.matrix import Matrix, join_matrices
+from skyclust.io.values import Moments
 
 MAX_ROWS = 500_000_000
 MAX_COLUMNS = 100_000
@@ -108,7 +109,11 @@ class Table:
         def part(column: Cells) -> Cells:
             if isinstance(rows, slice):
                 return column[rows]
-            return column[rows] if isinstance(column, np.ndarray | Matrix) else [column[row] for row in rows.tolist()]
+            return (
+                column[rows]
+                if isinstance(column, np.ndarray | Matrix | Moments)
+                else [column[row] for row in rows.tolist()]
+            )
 
         count = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
         columns = {name: part(column) for name, column in self.columns.items()}

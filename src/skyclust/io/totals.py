@@ -11,6 +11,8 @@ from skyclust.base.threads import parallel_map
 from skyclust.io.table import Cells, as_text
 
 FOLDS = {"sum": (np.add, 0.0), "least": (np.minimum, np.inf), "most": (np.maximum, -np.inf)}
+# With no more, a count for every key and level costs less than hashing their pairs.
+_FEW_LEVELS = 16
 
 
 def as_keys(cells: Cells) -> Any:
@@ -20,7 +22,7 @@ def as_keys(cells: Cells) -> Any:
 
     if isinstance(cells, np.ndarray) and (np.abs(cells) < 2**53).all() and (np.rint(cells) == cells).all():
         return pa.array(cells.astype(np.int64))
-    texts = compute.utf8_trim_whitespace(pa.array(as_text(cells), pa.large_string()))
+    texts = compute.utf8_trim_whitespace(pa.array(list(as_text(cells)), pa.large_string()))
     return compute.if_else(compute.equal(texts, ""), None, texts)
 
 
@@ -66,9 +68,14 @@ def _merged_pairs(parts: Sequence[Pairs], owners: Sequence[Ints]) -> Pairs:
         own[part.owners].astype(np.int64) * len(levels) + renamed[part.places]
         for part, own, renamed in zip(parts, owners, by_part, strict=False)
     ]
-    distinct, cell_of = _encoded(list(map(pa.array, cells)))
-    counts = np.bincount(cell_of, np.concatenate([part.counts for part in parts]), len(distinct))
-    key_of, level_of = np.divmod(distinct.to_numpy(), max(len(levels), 1))
+    weights = np.concatenate([part.counts for part in parts])
+    if len(levels) <= _FEW_LEVELS:
+        counts = np.bincount(np.concatenate(cells), weights)
+        counts = counts[distinct := np.flatnonzero(counts)]
+    else:
+        found, cell_of = _encoded(list(map(pa.array, cells)))
+        distinct, counts = found.to_numpy(), np.bincount(cell_of, weights, len(found))
+    key_of, level_of = np.divmod(distinct, max(len(levels), 1))
     return Pairs(key_of.astype(np.int32), level_of.astype(np.int32), counts, levels)
 
 

@@ -1,7 +1,9 @@
 """Typed values, such as dates, lists and yes or no, as the text that a CSV file would hold."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -29,9 +31,30 @@ def texts_of(cells: Iterable[object]) -> list[str]:
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
         seconds = cells.astype("datetime64[s]")
         has_empty_fractions = cells.dtype > seconds.dtype and np.array_equal(seconds, cells, equal_nan=True)
-        texts = np.datetime_as_string(seconds if has_empty_fractions else cells).tolist()
-        return ["" if text == "NaT" else text.replace("T", " ") for text in texts]
+        distinct, places = np.unique(seconds if has_empty_fractions else cells, return_inverse=True)
+        texts = ["" if text == "NaT" else text.replace("T", " ") for text in np.datetime_as_string(distinct).tolist()]
+        return np.array(texts, object)[places].tolist()
     return list(map(text_of, cells))
+
+
+class Moments(Sequence[str]):
+    """Typed dates, which become text only if it is asked for. A log is rolled up without."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values = values
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return texts_of(self.values)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Any) -> Any:
+        return self._texts[rows] if isinstance(rows, int | np.integer) else Moments(self.values[rows])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._texts)
 
 
 def level_texts(levels: Iterable[object]) -> list[str]:

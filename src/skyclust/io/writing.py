@@ -19,7 +19,7 @@ from skyclust.io.cells import looks_numeric
 from skyclust.io.grid import COMMA, CR, LF, MINUS, NINE, POINT, QUOTE, ZERO, Bytes, Packed, packed_arrow
 from skyclust.io.matrix import Matrix
 from skyclust.io.table import Source, Table, as_text
-from skyclust.io.values import texts_of
+from skyclust.io.values import Moments, texts_of
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 # The first bytes of the signs above, and of every kind of space in UTF-8.
@@ -79,8 +79,8 @@ def _place(text: Bytes, offsets: Ints, n_quotes: Ints, is_formula: Bools, end: i
 def _packed(column: Any) -> Packed:
     if isinstance(column, Packed):
         return column
-    if isinstance(column, list | tuple):
-        return Packed.of(column)
+    if isinstance(column, list | tuple | Moments):
+        return Packed.of(list(column))
     if isinstance(column, np.ndarray) and column.dtype.kind in "OU":
         return Packed.of(texts_of(column.tolist()))
     if isinstance(column, np.ndarray) and column.dtype.kind != "f":
@@ -179,7 +179,7 @@ def _as_arrow(column: Any) -> Any:
         return pa.array(column.tolist(), pa.string())
     if isinstance(column, np.ndarray):
         return pa.array(column, mask=np.isnan(column))
-    return pa.array(column, pa.string()) if isinstance(column, list | tuple) else column
+    return pa.array(list(column), pa.string()) if isinstance(column, list | tuple | Moments) else column
 
 
 def _fitting_metadata(batch: Table, names: list[str]) -> dict[bytes, bytes]:

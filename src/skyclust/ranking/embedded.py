@@ -33,7 +33,8 @@ WEIGHTS = Weights(0.8, 0.4, 0.15)
 """From `python -m training.embedded`."""
 # Puts merits on the scale of the learned ones, by which the shortlist forms its belief.
 _SCALE = 6.0
-_STRAY_LINKS = 0.015
+# Of all links. With more between them, clusters are no islands.
+_STRAY_LINKS = 0.005
 _VERDICT_ROWS, _VERDICT_COUNTS = 1000, (2, 3, 5, 9, 16, 30)
 # Links between clusters, as a share of those in the twin.
 _FEWER_LINKS, _DOUBT = 0.8, 0.03

@@ -10,6 +10,7 @@ from skyclust.base.labels import renumber
 from skyclust.base.threads import once
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import contingency
+from skyclust.search import embedded
 from skyclust.search.families import FAMILIES, Plan
 from skyclust.search.pool import Recipe
 
@@ -39,6 +40,11 @@ def _jaccard(labels: Ints, refit: Ints, k: int) -> Floats:
 
 def _refits(space: Space, recipe: Recipe, k: int, seed: int) -> Iterator[Ints]:
     """The family's runs with the recipe's settings. Those that depend on the number of rows are left free."""
+    if recipe.family in embedded.FAMILIES:
+        yield embedded.FAMILIES[recipe.family](
+            space, seed, **{n: v for n, v in recipe.parameters.items() if n != "repaired"}
+        )
+        return
     fixed = {name: value for name, value in recipe.parameters.items() if name not in _DEPEND_ON_ROWS}
     for parameters, labels in FAMILIES[recipe.family](space, Plan((k,), 0, seed)):
         if all(parameters.get(name, value) == value for name, value in fixed.items()):
@@ -47,7 +53,8 @@ def _refits(space: Space, recipe: Recipe, k: int, seed: int) -> Iterator[Ints]:
 
 def _matches(space: Space, labels: Ints, recipe: Recipe, seed: int, number: int) -> Floats:
     k = int(labels.max()) + 1
-    size = min(max(40 * k, 1500 if space.n_columns <= 3 else 400), max(2 * space.n_rows // 3, 2 * k), _MOST_ROWS)
+    needs_many = space.n_columns <= 3 or recipe.family in embedded.FAMILIES
+    size = min(max(40 * k, 1500 if needs_many else 400), max(2 * space.n_rows // 3, 2 * k), _MOST_ROWS)
     rows, resample = _resample(space, size, seed, number)
     if resample.n_distinct() < 2:
         return np.full(k, np.nan)
@@ -62,10 +69,11 @@ def reproduction(space: Space, labels: Ints, recipe: Recipe, seed: int) -> Float
     """
     methods = [recipe] * (recipe.family in FAMILIES) + [Recipe(family, recipe.space) for family in _STAND_INS]
     trials = []
-    for method in methods if labels.max() < _MANY_CLUSTERS else [Recipe("single", recipe.space)]:
+    methods = methods if labels.max() < _MANY_CLUSTERS else [Recipe("single", recipe.space)]
+    for method in () if recipe.family in embedded.FAMILIES else methods:
         trials.append((np.nan_to_num(_matches(space, labels, method, seed, _RESAMPLES), nan=1.0).mean(), method))
         if trials[-1][0] >= _GOOD_ENOUGH:
             break
-    recipe = max(trials, key=lambda trial: trial[0])[1]
+    recipe = max(trials, key=lambda trial: trial[0], default=(0.0, recipe))[1]
     matches = np.array([_matches(space, labels, recipe, seed, number) for number in range(_RESAMPLES)])
     return ratio(np.nansum(matches, axis=0), np.count_nonzero(~np.isnan(matches), axis=0))

@@ -1,8 +1,8 @@
 """The search of an embedded column: communities of the neighbour graph, and centres among smoothed points."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -67,16 +67,21 @@ def around_centres(near: Neighbourhood, count: int, seed: int) -> Ints:
     return _settled(near, min((kmeans(near.smoother, start, 20) for start in starts), key=lambda run: run[1])[0])
 
 
-def _communities(resolution: float, is_blank: Bools, seed: int, space: Space) -> Labelings:
+def _communities(space: Space, seed: int, resolution: float) -> Ints:
     near = neighbourhood(space)
-    labels = _settled(near, leiden(near.graph, resolution, seed))
-    yield {"resolution": resolution}, np.where(is_blank, -1, labels[near.places])
+    return _settled(near, leiden(near.graph, resolution, seed))[near.places]
 
 
-def _centres(counts: Sequence[int], is_blank: Bools, seed: int, space: Space) -> Labelings:
+def _centres(space: Space, seed: int, n_clusters: int) -> Ints:
     near = neighbourhood(space)
-    for count in (count for count in counts if count <= max(2, len(near.rows) // 2)):
-        yield {}, np.where(is_blank, -1, around_centres(near, count, seed)[near.places])
+    return around_centres(near, min(n_clusters, len(near.rows)), seed)[near.places]
+
+
+FAMILIES: dict[str, Callable[..., Ints]] = {"communities": _communities, "centres": _centres}
+
+
+def _run(family: str, settings: dict[str, Any], is_blank: Bools, seed: int, space: Space) -> Labelings:
+    yield settings, np.where(is_blank, -1, FAMILIES[family](space, seed, **settings))
 
 
 def fill(builder: PoolBuilder, side: Prepared, options: SearchOptions, share: float) -> None:
@@ -85,7 +90,7 @@ def fill(builder: PoolBuilder, side: Prepared, options: SearchOptions, share: fl
     name, is_blank = f"{SpaceKind.EMBEDDED} {column.name}", sample.is_blank[:, 0]
     projection = Projection(column.scaling, (column.name,), np.arange(len(sample.names)))
     builder.spaces[name] = SearchSpace(SpaceKind.EMBEDDED, name, projection, Space(sample.features))
-    counts = options.constraints.n_clusters or _COUNTS
-    runs = [("smoothed", partial(_centres, counts[start::2], is_blank, seed)) for start in range(min(2, len(counts)))]
-    runs += [("leiden", partial(_communities, own, is_blank, seed + turn)) for turn, own in enumerate(_RESOLUTIONS)]
-    builder.run([Job(family, name, run) for family, run in runs], share)
+    most = max(2, builder.spaces[name].geometry.n_distinct() // 2)
+    runs: list[tuple[str, dict[str, Any]]] = [("communities", {"resolution": own}) for own in _RESOLUTIONS]
+    runs += [("centres", {"n_clusters": own}) for own in options.constraints.n_clusters or _COUNTS if own <= most]
+    builder.run([Job(run[0], name, partial(_run, *run, is_blank, seed + turn)) for turn, run in enumerate(runs)], share)

@@ -64,6 +64,10 @@ class Marker(Term, Number):
             return reader.numbers(self.name)
         return as_vectors(reader.texts(self.source), self.width).column(self.place)
 
+    def plain(self, value: float) -> float:
+        """Matrices are often in single precision, whose last digits are noise."""
+        return value if value.is_integer() else float(f"{value:.6g}")
+
     def summaries(self, groups: Sequence[Floats], mean: float, spread: float) -> list[Summary]:
         """Where most cells are zero, the share that is not says more than quartiles do."""
         summaries = super().summaries(groups, mean, spread)
@@ -230,7 +234,7 @@ class Counts(Wide):
 
     @property
     def title(self) -> str:
-        return f"{self.width:,} columns of the matrix"
+        return f"{self.width:,} columns"
 
     @property
     def note(self) -> str:
