@@ -164,10 +164,25 @@ def test_an_ambiguous_file_is_settled_and_its_columns_are_changed(page):
     expect(page.locator(".python code")).to_contain_text("roles={'seen': 'ignore'}")
 
 
+def test_a_log_is_grouped_in_one_click_and_every_control_fits_a_phone(page):
+    def fits(selector):
+        boxes = [own.bounding_box() for own in page.locator(selector).filter(visible=True).all()]
+        return boxes and all(0 <= box["x"] <= 390 - box["width"] for box in boxes)
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    log = pd.DataFrame({"customer": [f"c{row % 40}" for row in range(160)], "amount": blobs(160, 1, 2)[0][:, 0]})
+    drop(page, "log.csv", log.to_csv(index=False))
+    press(page, "Group by customer")
+    expect(page.locator(".toolbar .file")).to_contain_text("40 rows")
+    page.locator(".naming .chip").first.click()
+    page.locator(".history summary").click()
+    assert fits(".toolbar :is(button, summary)") and fits(".chosen :is(button, input)")
+
+
 def test_the_example_opens_any_candidate_and_bad_input_loses_nothing(page):
     press(page, "Try the penguins")
     page.locator(".pool summary").click()
-    page.get_by_label("Candidate", exact=True).select_option(index=200)
+    page.get_by_label("Candidate", exact=True).select_option(index=20)
     expect(page.get_by_role("img", name="Map of candidate")).to_be_visible()
     press(page, "Open this candidate")
     done(page, "Open candidate")

@@ -42,8 +42,15 @@ class Step:
         return f"result = {python_call(f'{owner}.{self.method}', *map(repr, self.arguments.values()))}.result"
 
 
+def _written(value: object) -> str:
+    """A name that many rows share is written once."""
+    if isinstance(value, dict) and len(value) > 2 and len(names := set(map(repr, value.values()))) == 1:
+        return f"dict.fromkeys({list(value)}, {names.pop()})"
+    return repr(value)
+
+
 def python_call(function: str, *words: str, **arguments: object) -> str:
-    return f"{function}({', '.join([*words, *(f'{name}={value!r}' for name, value in arguments.items())])})"
+    return f"{function}({', '.join([*words, *(f'{name}={_written(value)}' for name, value in arguments.items())])})"
 
 
 def position_in(request: Mapping[str, Any], key: str, count: int) -> int:

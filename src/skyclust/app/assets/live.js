@@ -37,6 +37,18 @@ class LivePage extends Page {
   }
 }
 
+// A projection's axes have no direction of their own, so they take that of the map which was shown before.
+function orient({ rows, results }, earlier) {
+  const before = earlier.view().result.map;
+  const shared = rows.places.map((row, mark) => [mark, earlier.rows.marks.get(row)]).filter(([, old]) => old >= 0);
+  for (const { map } of results.filter((result) => result.map.kind === "projection")) {
+    for (const axis of ["x", "y"]) {
+      const mean = sum(shared.map(([mark]) => map[axis][mark])) / shared.length;
+      if (sum(shared.map(([mark, old]) => (map[axis][mark] - mean) * before[axis][old])) < 0) map[axis] = map[axis].map((place) => 1000 - place);
+    }
+  }
+}
+
 // The whole live page. Its host carries requests with `ask`, and may have `upload` and `onView`.
 class Live {
   constructor(root, host) {
@@ -132,6 +144,7 @@ class Live {
 
   render(focused) {
     const { work } = this, hadFocus = focused || this.body.matches(":focus-within"), earlier = this.page?.state;
+    if (work?.shortlist && this.page) orient(work.shortlist, this.page);
     [this.page, this.refreshers] = [null, []];
     if (work?.shortlist) this.page = new LivePage(this, { chosen: work.chosen, allColumns: earlier?.allColumns ?? false });
     const { page } = this;
@@ -176,8 +189,7 @@ function resultScreen(page) {
   const { live, data } = page;
   return shortlistPage(page, {
     masthead: make("header", { class: "masthead" }, make("h1", {}, data.title), finding(data),
-      live.hasTable && data.notes.filter(asksForSetting).map((note) => make("div", { class: "finding buttons" },
-        make("span", {}, inPageWords(note)), button("Open Columns", () => openSettings(live)))),
+      live.hasTable && data.notes.filter(asksForSetting).map((note) => settingAdvice(live, note)),
       noteList(data.notes.map(inPageWords), false), !live.hasTable && missingTable(live)),
     steering: live.hasTable && page.part("div", { class: "steering", role: "group", "aria-label": "Search again" }, ["chosen"], steeringButtons),
     naming: live.hasTable && naming(page),

@@ -76,6 +76,15 @@ function settingsFields(work, draft, isReadingOpen) {
   work.reading && make("details", { class: "reading", open: isReadingOpen ? "" : null }, make("summary", {}, "How the file is read"), readingFields(draft))];
 }
 
+// A note that asks for a setting, with the shortest way to give it.
+function settingAdvice(live, note) {
+  const key = live.work.columns.find(({ name }) => note.includes(`one row for each ${name}, use group_by=`))?.name;
+  const group = () => live.act(`Grouping by ${key}`, searchRequest({ ...draftOf(live.work), groupBy: key }));
+  return make("div", { class: "finding buttons" }, key
+    ? [make("span", {}, note.split(" To cluster one row")[0]), button(`Group by ${key}`, group)]
+    : [make("span", {}, inPageWords(note)), button("Open Columns", () => openSettings(live))]);
+}
+
 // It comes back with what was entered if the search fails.
 function openSettings(live, draft = draftOf(live.work), problem = "") {
   const dialog = make("dialog", { "aria-label": "Columns", onclose: () => dialog.remove() });

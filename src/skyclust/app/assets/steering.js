@@ -38,7 +38,7 @@ function namingForm(page, rows) {
     nameRows(page, rows, box.value);
   };
   const join = (group) => fill(button("", () => nameRows(page, rows, group.name), { class: "chip", title: group.name, "data-key": null }), {},
-    [swatch(group.number), make("span", {}, group.name)]);
+    [swatch(group.number), make("span", {}, `${group.number}: ${group.name}`)]);
   const pair = (kind) => button(`Keep ${kind}`, () => page.step(`Keeping two rows ${kind}`, { kind, rows }), { class: "chip" });
   return [rows.length === 1 && page.rows.marks.has(rows[0]) && make("p", { class: "cells" },
     page.rows.columns(result).map((column) => make("span", {}, make("small", {}, column), ` ${page.rows.cell(rows[0], column) || "blank"}`))),
@@ -49,10 +49,11 @@ function namingForm(page, rows) {
 
 function invitation(page) {
   const { toName, examples } = page.live.work, title = (row) => page.rows.name(row) ? page.rows.introduced(page.rows.name(row)) : `Row ${count(page.rows.number(row))}`;
+  const colour = (row) => swatch(page.rows.label(row, page.state.chosen));
   const known = toName.filter((row) => page.rows.everyone || page.rows.marks.has(row));
   return [!examples.length && make("p", {}, make("b", {}, "Know some of these rows? "), `Select them and name them, and the ${page.data.noun}s will follow.`),
     known.length > 0 && make("div", { class: "chips" }, make("span", { class: "quiet" }, examples.length ? "Most useful next" : "Good to start with"),
-      known.map((row) => fill(button("", () => selectRow(page, row), { class: "chip", "data-key": null }), {}, [make("span", {}, title(row))])))];
+      known.map((row) => fill(button("", () => selectRow(page, row), { class: "chip", "data-key": null }), {}, [colour(row), make("span", {}, title(row))])))];
 }
 
 function exampleList(page) {
