@@ -165,10 +165,10 @@ def smoothest_modes(graph: Graph, count: int) -> Spectrum:
     return Spectrum(np.maximum(1 - values[::-1][:count], 0.0), vectors[:, :count].copy())
 
 
-def local_whitener(points: Floats) -> Floats:
+def local_whitener(points: Floats, rounds: int = _WHITENING_ROUNDS) -> Floats:
     """A linear map that shrinks the directions in which neighbours differ, since those run within clusters."""
     points, basis = points[:_WHITENING_ROWS], np.eye(points.shape[1])
-    for _ in range(_WHITENING_ROUNDS):
+    for _ in range(rounds):
         moved = points @ basis
         rows = nearest(moved, moved, _WHITENING_NEIGHBOURS + 1).rows
         steps = (points[rows] - points[:, None]).reshape(-1, points.shape[1])

@@ -25,7 +25,7 @@ from skyclust.search.spaces import FEW_DIMENSIONS, common_scale, reduced, standa
 Evidence = dict[str, float]
 
 # The model was fitted to these. More rows would also make slight departures from a twin look like clusters.
-_ROWS, _FEATURES, _TWINS, _DIMENSIONS = 600, 120, 3, 16
+_ROWS, _FEATURES, _TWINS, _DIMENSIONS = 500, 120, 2, 16
 _COUNTS = (2, 3, 5, 9)
 # A column with more blanks than this says too little about most rows.
 _PATCHY = 0.2
@@ -125,10 +125,17 @@ def _twin_evidence(sample: Sample, bent: Floats, is_measure: Bools, seed: int) -
     categories = [np.flatnonzero(blocks == block) for block in np.flatnonzero(np.bincount(blocks, is_level) > 1)]
     jitter, is_measure = _jitter(values, rng), is_measure[kept] | ~is_measure[kept].any()
 
+    is_all_measures = is_measure.all() and not sample.is_discrete.any()
+
     def measure(own: Floats) -> Evidence:
         points, starts = _on_axes((own + jitter)[:, is_measure]), generator(seed, "lumpiness")
-        sides = {"all": _on_axes(own), "measures": points, "local": points @ local_whitener(points)}
-        return {f"{side}_{name}": v for side in sides for name, v in _lumpiness(Space(sides[side]), starts).items()}
+        measures = _lumpiness(Space(points), starts)
+        sides = {
+            "measures": measures,
+            "local": _lumpiness(Space(points @ local_whitener(points, rounds=2)), starts),
+            "all": measures if is_all_measures else _lumpiness(Space(_on_axes(own)), starts),
+        }
+        return {f"{side}_{name}": value for side, found in sides.items() for name, value in found.items()}
 
     own, *others = parallel_map(measure, [values, *twins(values, is_blank, categories, _TWINS, rng)])
     excess = {f"{name}_over_twins": own[name] - float(np.mean([other[name] for other in others])) for name in own}

@@ -14,11 +14,12 @@ from skyclust.geometry.distances import as_columns, squared_to_point
 from skyclust.geometry.neighbours import closeness
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import entropies, mutual_information, normalised_mutual_information
+from skyclust.search.families import GRAPH_NEIGHBOURS, shared_spectrum
 from skyclust.search.pool import Pool, Recipe
 from skyclust.search.spaces import SpaceKind
 
-# As in the search, so that its graph and eigenvectors serve again.
-_NEIGHBOURS, _SPECTRUM = 10, 42
+# As in the search, so that its graph serves again.
+_NEIGHBOURS = GRAPH_NEIGHBOURS
 # More than all but a few candidates have clusters.
 _MOST_PEAKS = 100
 
@@ -136,7 +137,7 @@ def graph_traits(space: Space, labels: Ints) -> dict[str, Floats]:
         traits |= {f"spare_peak_{scale}": out[:, 0], f"weakest_peak_{scale}": out[:, 1]}
         traits |= {f"peak_margin_{scale}": (out[:, 1] + 0.1) / (out[:, 0] + 0.1), f"peaked_{scale}": out[:, 2]}
 
-    values = space.spectrum(_NEIGHBOURS, _SPECTRUM).values + 1e-4
+    values = shared_spectrum(space).values + 1e-4
     last, following = values[np.minimum(counts, len(values)) - 1], values[np.minimum(counts, len(values) - 1)]
     traits["eigengap"] = following / last
     traits["next_eigenvalue"] = following * space.n_rows / counts
@@ -382,23 +383,31 @@ def _size_traits(labels: Ints) -> Traits:
     }
 
 
-def _space_traits(space: Space, labels: Ints) -> Traits:
-    traits = graph_traits(space, labels) | shape_traits(space, labels, entropies(labels))
+def _space_traits(space: Space, labels: Ints, with_graph: bool) -> Traits:
+    traits = shape_traits(space, labels, entropies(labels)) | (graph_traits(space, labels) if with_graph else {})
+    geometry = _geometry(space) | (_local_geometry(space) if with_graph else {})
+    traits |= {name: np.full(len(labels), value) for name, value in geometry.items()}
     explained = explained_variance(space.points[:600], labels[:, :600])
     traits |= {"column_best": explained.max(axis=1), "column_mean": explained.mean(axis=1)}
     return traits | {"column_median": np.median(explained, axis=1)}
 
 
 @once
-def _geometry(space: Space) -> dict[str, float]:
+def _local_geometry(space: Space) -> dict[str, float]:
     distances = np.maximum(space.neighbours(20).distances, space.resolution())
+    return {
+        "intrinsic_dimensions": 1 / (np.log(distances[:, -1:] / distances).mean() + 0.01),
+        "density_spread": float(space.sparseness(30).std()),
+    }
+
+
+@once
+def _geometry(space: Space) -> dict[str, float]:
     variances = space.components(32).var(axis=0) + 1e-300
     squares = space.centred() ** 2
     return {
         "dimensions": space.n_columns,
-        "intrinsic_dimensions": 1 / (np.log(distances[:, -1:] / distances).mean() + 0.01),
         "effective_dimensions": variances.sum() ** 2 / (variances @ variances),
-        "density_spread": float(space.sparseness(30).std()),
         "distinct_share": space.n_distinct() / space.n_rows,
         "tails": float(np.median(ratio((squares**2).mean(axis=0), squares.mean(axis=0) ** 2))),
     }
@@ -424,21 +433,26 @@ def _traits_in_spaces(pool: Pool) -> Traits:
         tasks += [(name, needed[block]) for block in blocks(len(needed), _CANDIDATES_PER_TASK)]
 
     def measure(task: tuple[str, Ints]) -> Traits:
-        space, labels = pool.spaces[task[0]].geometry, pool.labels[task[1]]
-        return _space_traits(space, labels) | {name: np.full(len(labels), v) for name, v in _geometry(space).items()}
+        space = pool.spaces[task[0]]
+        with_graph = space.shows_shapes or space.name in (pool.main.name, local.name, pool.measures.name)
+        return _space_traits(space.geometry, pool.labels[task[1]], with_graph)
 
     traits: Traits = {}
     for (name, candidates), measured in zip(tasks, parallel_map(measure, tasks), strict=True):
         for side, names in seen_from.items():
             is_seen = names[candidates] == name
             for trait, values in measured.items():
-                traits.setdefault(f"{side}_{trait}", np.zeros(len(pool)))[candidates[is_seen]] = values[is_seen]
+                traits.setdefault(f"{side}_{trait}", np.full(len(pool), np.nan))[candidates[is_seen]] = values[is_seen]
+    # A graph of its own costs a space more than it tells, so the main one stands in.
+    for name in [name for name in traits if name.startswith("own_")]:
+        traits[name] = np.where(np.isnan(traits[name]), traits[name.replace("own_", "main_", 1)], traits[name])
     return traits
 
 
 def clean_pieces(pool: Pool) -> Pieces:
     """The most pieces that gaps set apart, on a standard scale or in the table's own units."""
-    found = [separate_pieces(space.geometry) for space in (pool.measures, *pool.of_kind(SpaceKind.UNSCALED))]
+    unscaled = [space for space in pool.of_kind(SpaceKind.UNSCALED) if space.is_flat]
+    found = [separate_pieces(space.geometry) for space in (pool.measures, *unscaled)]
     return max(found, key=lambda pieces: pieces.labels.max())
 
 
@@ -513,7 +527,7 @@ def candidate_traits(pool: Pool) -> Traits:
     traits = _size_traits(pool.labels)
     measured = _traits_in_spaces(pool) | _agreement_traits(pool, traits["n_clusters"])
     traits |= measured | _origin_traits(pool) | _piece_traits(pool)
-    fixed = tuple(_geometry(pool.main.geometry))
+    fixed = (*_geometry(pool.main.geometry), *_local_geometry(pool.main.geometry))
     traits |= _relative_traits(traits, [name for name in measured if not name.endswith(fixed)])
     kinds = [space.kind for space in pool.spaces.values()]
     table = {"n_rows": pool.labels.shape[1], "discrete_share": pool.discrete_share, "is_flat": pool.main.is_flat}

@@ -24,12 +24,12 @@ _CORE = ("kmeans", "spectral", "mixture", "modes")
 _TREES = ("ward", "merged_leiden", "hdbscan", "genie")
 _FOR_SHAPES = ("single", "dbscan", "density_levels")
 _FOR_GAPS = ("pieces", "many")
+_BY_CENTRES = ("kmeans", "mixture")
+_BY_GRAPH = ("spectral", "merged_leiden", "genie")
 _BY_KIND = {
-    SpaceKind.LOCAL: (*_CORE, "merged_leiden", "hdbscan", "genie", "smoothed"),
-    SpaceKind.UNSKEWED: ("kmeans", "spectral", "mixture", "smoothed"),
-    SpaceKind.CONTINUOUS: (*_CORE, *_FOR_GAPS),
-    SpaceKind.UNSCALED: ("kmeans", "spectral", "mixture", *_FOR_GAPS),
-}
+    SpaceKind.LOCAL: (*_BY_CENTRES, *_BY_GRAPH, "smoothed"),
+    SpaceKind.CONTINUOUS: (*_BY_CENTRES, "spectral", *_FOR_GAPS),
+} | dict.fromkeys((SpaceKind.UNSKEWED, SpaceKind.SHARES, SpaceKind.COLUMNS, SpaceKind.DIRECTIONS), _BY_CENTRES)
 
 
 def sample_size(n_columns: int) -> int:
@@ -39,18 +39,16 @@ def sample_size(n_columns: int) -> int:
 
 def _paying_families(space: SearchSpace, is_main: bool) -> Sequence[str]:
     """The families that have been measured to pay for their time in this kind of space."""
-    if space.kind.is_view:
-        return ("kmeans", "mixture") if space.geometry.n_columns == 1 else _CORE
-    if space.kind.is_minor and not is_main:
-        return ("kmeans", "mixture")
-    if space.is_flat and space.kind != SpaceKind.UNSKEWED:
+    if space.kind.is_view and space.shows_shapes:
+        return _CORE
+    if space.shows_shapes or (is_main and space.is_flat):
         return (*_CORE, *_TREES, *_FOR_SHAPES, *_FOR_GAPS)
-    return (*_CORE, *_TREES, *_FOR_GAPS, "single") if is_main else _BY_KIND.get(space.kind, _CORE)
+    return (*_BY_CENTRES, *_BY_GRAPH, "hdbscan", *_FOR_GAPS) if is_main else _BY_KIND.get(space.kind, ("kmeans",))
 
 
 def _plan(space: SearchSpace, is_main: bool, constraints: Constraints, seed: int) -> Plan:
-    usual = [*range(2, 16), 17, 20, 25, 32] if space.is_flat else [*range(2, 11), 12, 15, 20, 28]
-    if space.kind.is_view or (space.kind.is_minor and not is_main):
+    usual = [*range(2, 16), 17, 20, 25, 32] if space.is_flat else [*range(2, 11), 12, 15, 19, 24]
+    if not is_main and (space.kind.is_view or space.kind.is_minor):
         usual = [*range(2, 9)]
     return Plan(tuple(sorted({*usual, *(constraints.n_clusters or ())})), MOST_CLUSTERS, seed)
 

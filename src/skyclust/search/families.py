@@ -19,7 +19,7 @@ from skyclust.base.hashing import generator
 from skyclust.base.labels import cluster_means, renumber
 from skyclust.base.threads import once
 from skyclust.columns.preparation import Sample
-from skyclust.geometry.neighbours import nearest
+from skyclust.geometry.neighbours import Spectrum, nearest
 from skyclust.geometry.space import Space
 from skyclust.geometry.trees import Dendrogram
 from skyclust.search.pool import Labelings
@@ -30,6 +30,10 @@ MOST_CLUSTERS = 40
 GRAPH_NEIGHBOURS = 10
 # Families that fit centres or need all pairs learn from this many rows, and then label the rest.
 _FITTED_ROWS, _FITTED_ROWS_IF_FLAT = 1000, 1500
+# Ward's linkage only starts k-means where no picture shows the table, and costs the square of these.
+_STARTING_ROWS = 500
+# Many components in many dimensions cost the most, and seldom differ from k-means.
+_MOST_COMPONENTS = 7
 # EM costs the square of this.
 _MIXTURE_DIMENSIONS = 10
 # A row's distance to its own centre over that to the next, on average. Chance clumps in a plane give 0.35 or more.
@@ -71,7 +75,7 @@ def _ward_tree(space: Space) -> Dendrogram:
 
 @once
 def _ward_cuts(space: Space, plan: Plan) -> tuple[list[int], Ints]:
-    head = space.head(max(_fitted_rows(space), 4 * max(plan.counts)))
+    head = space.head(max(_FITTED_ROWS_IF_FLAT if space.n_columns <= 3 else _STARTING_ROWS, 4 * max(plan.counts)))
     tree = _ward_tree(head)
     counts = plan.with_gaps(head, tree.heights[::-1], n_gaps=3)
     return counts, cut(tree, counts)
@@ -118,15 +122,19 @@ def _mixtures(space: Space, plan: Plan) -> Labelings:
     variants += [("spherical", varying, False), ("full", components, True)] if flat else []
     variants += [] if flat else [("diagonal", varying, False)]
     for covariance, points, background in variants[: 1 if space.n_columns == 1 else None]:
-        # Many components in many dimensions cost the most, and seldom differ from k-means.
-        starts = initial[counts <= max(MOST_CLUSTERS if flat and not background else 10, counts.min())]
-        floor = 1e-4 if flat else 3e-3
-        for labels in gaussian_mixtures(points, starts, covariance, floor=floor, background=background):
+        most = 10 if background else MOST_CLUSTERS if flat else _MOST_COMPONENTS
+        starts, (floor, rounds) = initial[counts <= max(most, counts.min())], (1e-4, 25) if flat else (3e-3, 16)
+        for labels in gaussian_mixtures(points, starts, covariance, floor=floor, rounds=rounds, background=background):
             yield {"covariance": covariance} | ({"background": True} if background else {}), labels
 
 
+def shared_spectrum(space: Space, n_clusters: int = 0) -> Spectrum:
+    """Enough modes for the usual counts, so that the search and the ranker compute them once."""
+    return space.spectrum(GRAPH_NEIGHBOURS, max(MOST_CLUSTERS if space.n_columns <= 3 else 24, n_clusters) + 2)
+
+
 def _spectral(space: Space, plan: Plan) -> Labelings:
-    values, vectors = space.spectrum(GRAPH_NEIGHBOURS, max(MOST_CLUSTERS, *plan.counts) + 2)
+    values, vectors = shared_spectrum(space, max(plan.counts))
     for count in plan.with_gaps(space, 1 / (values[1:] + 1e-4)):
         yield {"n_neighbours": GRAPH_NEIGHBOURS}, spectral(vectors, count)
 
@@ -168,7 +176,7 @@ def _modes(space: Space, plan: Plan) -> Labelings:
 
 def _hdbscan(space: Space, plan: Plan) -> Labelings:
     sizes = sorted({max(5, int(share * space.n_rows)) for share in (0.005, 0.015, 0.04, 0.1)})
-    for n_neighbours in (4, 15):
+    for n_neighbours in (4, 15) if space.n_columns <= 3 else (4,):
         for size in sizes:
             for leaves in (False, True):
                 labels = hdbscan(space, size, n_neighbours, leaves)
@@ -214,7 +222,7 @@ def _is_clear(space: Space, labels: Ints) -> bool:
 @once
 def many_small_clusters(space: Space) -> list[Ints]:
     """Labelings with more clusters than the other families try, if those are compact and clear of each other."""
-    dense = attach_noise(space, renumber(hdbscan(space, 4, 2)[None])[0])
+    dense = attach_noise(space, renumber(hdbscan(space, 4, 2 if space.n_columns <= 3 else 0)[None])[0])
     # Rounding piles rows up in cells that are as compact as can be.
     if (k := int(dense.max()) + 1) < MOST_CLUSTERS // 2 or space.n_distinct() < 4 * k or not _is_clear(space, dense):
         return []

@@ -80,6 +80,12 @@ class SearchSpace:
     def is_flat(self) -> bool:
         return self.geometry.n_columns <= FEW_DIMENSIONS and self.projection.basis is None
 
+    @property
+    def shows_shapes(self) -> bool:
+        """Whether it is a picture of some columns as they were recorded, in which thin shapes are worth following."""
+        is_bent = self.kind.is_minor or self.kind == SpaceKind.UNSKEWED
+        return self.is_flat and not is_bent and not (self.kind.is_view and self.geometry.n_columns == 1)
+
 
 def _select(sample: Sample, scaling: str, chosen: Bools | Ints | None) -> Projection:
     features = np.arange(len(sample.names))
