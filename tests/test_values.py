@@ -331,3 +331,22 @@ def test_a_row_with_no_value_has_no_cluster_and_one_with_few_is_unsure(options):
 def test_score_leaves_out_the_labels_that_skyclust_wrote():
     table = pd.DataFrame({"a": spread(), "clustering_1": np.arange(N) % 2, "clustering_2": np.arange(N) % 5})
     assert skyclust.score(table, "clustering_1") == skyclust.score(table, "clustering_1", columns=["a"])
+
+
+def test_a_calendar_names_the_rows_of_daily_curves():
+    days = pd.bdate_range("2024-01-01", periods=60).astype(str)
+    curves = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 24))).add_prefix("h").assign(day=days)
+    result = skyclust.explore(curves)
+    assert result.roles["day"] == "name"
+    assert list(result.row_names) == list(days)
+    assert skyclust.explore(curves[["h0", "h1", "day"]]).roles["day"] == "date"
+
+
+@pytest.mark.parametrize("mark", ";|")
+@pytest.mark.parametrize("fewest", [1, 5])
+def test_the_mark_between_options_is_no_delimiter(mark, fewest, tmp_path):
+    rng = np.random.default_rng(0)
+    options = [f"option {letter}" for letter in "ABCDEFGH"]
+    bought = [mark.join(rng.permutation(options)[: rng.integers(fewest, 6)]) for _ in range(80)]
+    pd.DataFrame({"age": rng.integers(18, 70, 80), "bought": bought}).to_csv(tmp_path / "form.csv", index=False)
+    assert skyclust.explore(tmp_path / "form.csv").roles == {"age": "number", "bought": "tags"}

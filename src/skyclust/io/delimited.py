@@ -45,6 +45,7 @@ class _Trial(NamedTuple):
     start: int
     """The first line of the first run of rows with the usual width."""
     is_regular: bool
+    fits_every_line: bool = False
 
 
 def _left_over(cells: Sequence[str], dialect: Dialect) -> float:
@@ -81,7 +82,7 @@ def _try(text: bytes, dialect: Dialect) -> _Trial:
         score *= 0.98 * (is_plausible and fits.mean() > 0.5)
     runs = np.flatnonzero(np.convolve(np.append(fits, [True, True]), np.ones(3), "valid") == 3)
     start = int(grid.lines[runs[0] if len(runs) else -1])
-    return _Trial(dialect._replace(width=width), score, start, fits.mean() > 0.8 and score > 0.3)
+    return _Trial(dialect._replace(width=width), score, start, fits.mean() > 0.8 and score > 0.3, fits.all())
 
 
 def _find_dialect(text: bytes, choices: Sequence[Dialect]) -> Dialect:
@@ -90,6 +91,9 @@ def _find_dialect(text: bytes, choices: Sequence[Dialect]) -> Dialect:
     trials = [_try(text, dialect) for dialect in present or choices[:1]]
     header = min((trial.start for trial in trials if trial.is_regular and not trial.dialect.gap), default=np.inf)
     best = max(trials, key=lambda trial: trial.score * (0.2 if trial.start > header else 1))
+    if best.dialect.delimiter not in text.lstrip().partition(b"\n")[0]:
+        # A mark that the header lacks parts the options within cells, if another mark fits every line.
+        best = next((trial for trial in trials if trial.fits_every_line and not trial.dialect.gap), best)
     if len(choices) == 1 or (choices is _SPACED):
         return best.dialect
     lines = text[:2000].decode(errors="ignore").splitlines()[:-1] or [""]

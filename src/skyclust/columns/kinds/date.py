@@ -11,7 +11,7 @@ import numpy as np
 
 from skyclust.base.arrays import Floats
 from skyclust.base.errors import InputError
-from skyclust.columns.kind import MOSTLY, Inspection, Reader
+from skyclust.columns.kind import MOSTLY, Declined, Inspection, Reader
 from skyclust.columns.kinds.number import Quantity
 from skyclust.columns.measures import is_no_answer
 from skyclust.io.cells import each_distinct
@@ -30,6 +30,9 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Databases and spreadsheets write these for "never", and a year from 2999 on for "no end".
 _NEVER = np.array(["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01"], "datetime64[D]").astype(float)
 _NO_END, _LAST_DAY = np.array(["2999-01-01", "9999-12-31"], "datetime64[D]").astype(float).tolist()
+
+# Beside so many columns, a row is the record of its day. Beside few, the date may be what people want to divide by.
+_MANY_READINGS = 20
 
 
 def parse_date(cell: str, order: str | None) -> float:
@@ -97,6 +100,12 @@ def parse_dates(cells: Sequence[str], order: str | None) -> Floats:
     return days
 
 
+def _is_calendar(days: Floats) -> bool:
+    """One to a row, and evenly spaced but for weekends."""
+    steps = np.diff(np.sort(days))
+    return len(steps) >= 20 and bool((steps > 0).all()) and np.isclose(steps, np.median(steps), 0.1).mean() > 0.7
+
+
 @dataclass(frozen=True)
 class Date(Quantity):
     order: str | None = None
@@ -115,6 +124,9 @@ class Date(Quantity):
     def fit(cls, seen: Inspection) -> tuple[Self, Floats]:
         column = cls(seen.name, seen.reader.table.date_order or date_order(seen.name, seen.reader.texts(seen.name)))
         days = column.read(seen.reader)
+        if not seen.insist and len(seen.reader.table.columns) > _MANY_READINGS and _is_calendar(days):
+            seen.is_key = True
+            raise Declined("it gives each row its day")
         first = np.min(days, initial=_NO_END, where=(days < _NO_END) & ~np.isin(days, _NEVER))
         column = replace(column, real=(float(first) - 3650, _NO_END))
         return column, column._without_codes(days)
