@@ -1,6 +1,7 @@
 """What a file's types, formats and marks say reaches the table."""
 
 import datetime as dt
+import json
 import sys
 
 import dask.dataframe as dd
@@ -185,3 +186,16 @@ def test_labels_belong_to_the_rows_of_a_shuffled_dask_frame():
             skyclust.explore(shuffled, columns=["a", "b"])
     for fixed in (shuffled.persist(), frame.shuffle("key", shuffle_method="tasks")):
         assert best_ami(fixed.compute().truth, skyclust.explore(fixed, columns=["a", "b"])[:1]) > 0.95
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": "), (" , ", " : ")])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", " \n"])
+@pytest.mark.parametrize("odd", ["x", 'say "x"', "back\\", ["a", 1], {"a": 1}])
+def test_json_lines_come_back_as_written(separators, ending, odd, tmp_path):
+    rng = np.random.default_rng(0)
+    cells = [None, True, 12345678901234567890, -1.5e-9, "", "null", "a, b: c}", "Zo\u00eb", "a\tb", " [x] "]
+    rows = [[cells[place] for place in rng.integers(len(cells), size=3)] for _ in range(40)] + [[odd, 1, 2]]
+    lines = [json.dumps(dict(zip(["a", "\u00e9", "c:"], row, strict=True)), separators=separators) for row in rows]
+    (tmp_path / "t.jsonl").write_bytes(ending.join(lines).encode())
+    written = [[c if isinstance(c, str) else "" if c is None else json.dumps(c) for c in row] for row in rows]
+    assert cells_of(tmp_path / "t.jsonl")[:2] == (["a", "\u00e9", "c:"], written)

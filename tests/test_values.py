@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from dataclasses import replace
 import zipfile
 
 import numpy as np
@@ -188,7 +189,9 @@ def test_roles_are_recognised():
     assert result.roles == {name: role for name, (_, role) in columns.items()}
     assert result.row_names == table["country"].tolist() and "NA" in result[0].clusters[0].profile["region"].shares
     again = pickle.loads(pickle.dumps(result))
-    assert again.roles == result.roles and again.row_names is None and again[0].explanation == result[0].explanation
+    assert again.roles == result.roles and again.row_names is None
+    unnamed = [replace(cluster, typical_names=()) for cluster in result[0].clusters]
+    assert again[0].explanation == replace(result[0].explanation, clusters=tuple(unnamed))
     assert (again.predict(table) == [one.labels for one in result]).all()
     assert again.select("coverage", table=table).row_names == result.row_names
     assert not any(secret in saved_bytes(result) for secret in (b"Land of", b"@example", b" 555 "))

@@ -13,6 +13,7 @@ import numpy as np
 from skyclust.base.errors import InputError
 from skyclust.base.phrases import quoted
 from skyclust.io.arrow import arrow_column
+from skyclust.io.flat_records import flat_columns
 from skyclust.io.grid import LF, Grid
 from skyclust.io.layout import Body
 from skyclust.io.streams import Stream, check_cells, check_line
@@ -105,11 +106,19 @@ def _typed(text: bytes, lines_before: int) -> Table | None:
     return None
 
 
+def _as_written(text: bytes, lines_before: int) -> Table | None:
+    if (found := flat_columns(text)) is None:
+        return None
+    columns = dict(zip(distinct_names(list(map(_text, found))), found.values(), strict=True))
+    n_lines = len(next(iter(found.values())).offsets) - 1
+    return Table(dict(columns), n_lines, lines=lines_before + 1 + np.arange(n_lines))
+
+
 def read_json_lines(stream: Stream, encoding: str, verbatim: bool) -> Iterator[Table]:
     """Each batch has only the columns that its own lines name."""
     lines = 0
     for text, _ in stream.whole_lines(encoding, _FIRST_CHUNK, _LATER_CHUNKS):
-        table = (None if verbatim else _typed(text, lines)) or _from_lines(stream.name, text, lines, verbatim)
+        table = (_as_written if verbatim else _typed)(text, lines) or _from_lines(stream.name, text, lines, verbatim)
         yield replace(table, delimiter=",")
         lines += text.count(b"\n")
 

@@ -49,8 +49,11 @@ class Swarm:
         self._positions = self._positions + self._velocities
 
 
-# Its indices visit all pairs of rows.
-MAX_ROWS = 50_000
+
+def sample_size(n_columns: int) -> int:
+    """Its algorithms and indices visit all pairs of rows, and each pair costs in proportion to the columns."""
+    return min(50_000, max(6000, 150_000 // n_columns))
+
 
 # A range of whole numbers is truncated, so its upper bound is never reached.
 RANGES: dict[str, dict[str, tuple[float, float]]] = {

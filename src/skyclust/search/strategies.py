@@ -31,7 +31,7 @@ class Strategy:
 
 STRATEGIES = {
     "auto": Strategy(default.fill, "coverage", default.sample_size),
-    "paper": Strategy(paper.fill, "pruned", lambda _: paper.MAX_ROWS, as_published=True),
+    "paper": Strategy(paper.fill, "pruned", paper.sample_size, as_published=True),
     "autoclues": Strategy(autoclues.fill, "mmr", lambda _: 1000, True, ("evaluations",)),
     "autocluster": Strategy(autocluster.fill, "best", lambda _: 2000, True, ("evaluations",)),
     "automl4clust": Strategy(automl4clust.fill, "best", lambda _: 2000, True, ("evaluations", "index", "optimiser")),

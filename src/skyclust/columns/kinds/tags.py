@@ -38,6 +38,12 @@ def _options_in(cell: str, separator: str) -> dict[str, str]:
     return {key: " ".join(part.split()) for part in parts if (key := level_key(part))}
 
 
+def _trade_places(lists: list[dict[str, str]]) -> bool:
+    """Whether most options that come last in one list come earlier in another, as after "tick any three"."""
+    last = {key for options in lists for key in list(options)[-1:]}
+    return 2 * len(last & {key for options in lists for key in list(options)[:-1]}) > len(last)
+
+
 def _separator(cells: Iterable[str]) -> str:
     return max(_SEPARATORS, key=lambda mark: sum(mark in cell for cell in cells) * (1.0 if mark == "," else 3.0))
 
@@ -84,7 +90,8 @@ class Tags(Column):
         uses = sorted(Counter(key for options in lists for key in options).values(), reverse=True)
         # Options recombine in lists of any length. The parts of "Paris, France", or of a sentence, do not.
         shared = sum(count for count in uses[:_MOST_OPTIONS] if count > 1)
-        return len(set(map(len, lists))) > 1 and len(lists) > min(len(uses), _MOST_OPTIONS) and shared > 0.7 * sum(uses)
+        is_varied = len(set(map(len, lists))) > 1 or _trade_places(lists)
+        return is_varied and len(lists) > min(len(uses), _MOST_OPTIONS) and shared > 0.7 * sum(uses)
 
     @classmethod
     def fit(cls, seen: Inspection) -> tuple[Self, Floats]:
