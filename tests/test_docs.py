@@ -7,8 +7,9 @@ import shutil
 
 import pytest
 
-from skyclust.api import model, result
+from skyclust.api import choose_k, estimator, explore, model, result, score
 from skyclust.indices.registry import INDICES
+from skyclust.io import sources
 from tests.tables import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,7 +29,7 @@ def test_the_examples_run(page, run):
             assert run(*shlex.split(line.removeprefix("uv run "))[1:]).stdout
 
 
-@pytest.mark.parametrize("module", [model, result], ids=lambda module: module.__name__)
+@pytest.mark.parametrize("module", [choose_k, estimator, explore, model, result, score, sources], ids=lambda module: module.__name__)
 def test_the_examples_in_docstrings_run(module, run):
     shutil.copytree(ROOT / "examples", "examples")
     outcome = doctest.testmod(module)

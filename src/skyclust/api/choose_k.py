@@ -46,23 +46,25 @@ def choose_k(
     Parameters
     ----------
     table : path, NumPy array, or pandas, Polars or Dask frame
+        Of shape (n_rows, n_columns), read as by `explore`.
     method : str or list of str, optional
         "kmeans", "ward.D", "ward.D2", "single", "complete", "average", "mcquitty", "median" or "centroid",
         as in R. "median.D2" and "centroid.D2" are the geometric forms of the last two.
-    metric : {"euclidean", "maximum", "manhattan", "canberra", "minkowski"}
-    exponent : float
+    metric : {"euclidean", "maximum", "manhattan", "canberra", "minkowski"}, default "euclidean"
+        The distance for the methods and the indices.
+    exponent : float, default 2
         Of the Minkowski distance.
     n_clusters : range or (least, most), optional
-        1 to 40 for the estimate, and 2 to 30 for a vote.
-    scale : bool
+        The counts to consider. By default 1 to 40, or more if they are clear, for the estimate; 2 to 30 for a vote.
+    scale : bool, default True
         Whether to standardise the columns.
-    definitions : {"published", "nbclust"}
+    definitions : {"published", "nbclust"}, default "published"
         "nbclust" gives the values and choices of R's NbClust 3.0.1.
     indices : list of names or functions, optional
         NbClust's 26 by default.
-    authors_rules : bool
+    authors_rules : bool, default False
         Let Hartigan choose the first k with a value of at most 10, and Marriot its minimum.
-    partitions : list or dict of label arrays, optional
+    partitions : list or dict of arrays of shape (n_rows,), optional
         Your own, at most one for each k.
     columns, exclude, roles, random_state, n_jobs
         As in `explore`.
@@ -70,6 +72,20 @@ def choose_k(
     Returns
     -------
     CountChoice
+        With `n_clusters`, `labels` of shape (n_rows,), a `verdict` in words, the `support` of each count, and the
+        indices' `votes`.
+
+    Raises
+    ------
+    InputError
+        If the table cannot be read, or an option is wrong or would have no effect.
+
+    Examples
+    --------
+    >>> import skyclust
+    >>> from sklearn.datasets import make_blobs
+    >>> skyclust.choose_k(make_blobs(300, centers=[[0, 0], [0, 12], [12, 0]], random_state=0)[0]).n_clusters
+    3
     """
     check_choice("metric", metric, DISTANCES)
     check_choice("set of definitions", definitions, ("published", "nbclust"))

@@ -26,10 +26,19 @@ class SkyClust(ClusterMixin, BaseEstimator):
 
     Attributes
     ----------
-    labels_ : array
+    labels_ : array of shape (n_rows,)
+        From 0 by falling cluster size, with -1 for noise.
     n_clusters_ : int
+        Not counting noise.
     result_ : Result
         The whole shortlist, with its explanations and report.
+
+    Examples
+    --------
+    >>> import skyclust
+    >>> from sklearn.datasets import load_iris
+    >>> skyclust.SkyClust(n_clusters=3).fit(load_iris().data).n_clusters_
+    3
     """
 
     def __init__(
@@ -79,6 +88,7 @@ class SkyClust(ClusterMixin, BaseEstimator):
         )
 
     def fit(self, X: Any, y: object = None) -> "SkyClust":
+        """Search `X`, of shape (n_rows, n_columns), and return the estimator. `y` is ignored."""
         X = self._checked(X, is_fitting=True)
         # As in scikit-learn, a model that saw no names matches columns by position.
         self._has_names = hasattr(X, "columns")
@@ -89,6 +99,7 @@ class SkyClust(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Ints:
+        """The labels of new rows, of shape (n_rows,). Nothing is refitted."""
         check_is_fitted(self)
         X = self._checked(X, is_fitting=False)
         return np.zeros(X.shape[0], np.int32) if self.result_ is None else self.result_[0].predict(X)

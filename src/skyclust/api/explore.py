@@ -60,8 +60,9 @@ def explore(
     Parameters
     ----------
     table : path, NumPy array, SciPy sparse matrix, AnnData, or pandas, Polars or Dask frame
+        Of shape (n_rows, n_columns). Columns may be of any kind, and may have blanks.
     max_results : int, optional
-        5 for "coverage" and 3 for "mmr"; unlimited for "skyline" and "pruned".
+        The most clusterings to return. By default 5 for "coverage", 3 for "mmr", and all for the skylines.
     columns, exclude : list of names or positions, optional
         The only columns to use, and columns to leave out. Those left out still describe the clusters.
         "A1:O5" stands for those two and all between them.
@@ -84,14 +85,17 @@ def explore(
     together, apart : list of pairs of row positions, optional
         Rows that must share a cluster, and rows that must not.
     n_clusters : int, range or (least, most), optional
+        The numbers of clusters that a result may have, not counting noise. By default the search chooses.
     min_cluster_size : int, optional
-        In rows of the whole table.
-    allow_noise : bool
+        The fewest rows of the whole table that a cluster may have. By default 2.
+    allow_noise : bool, default True
         Whether a clustering may leave rows out, with the label -1.
-    metric : {"euclidean", "cosine"}
+    metric : {"euclidean", "cosine"}, default "euclidean"
+        "cosine" groups rows by their direction, whatever their size.
     time_budget : float, optional
         Seconds for the default strategy. Results then depend on the machine's speed.
-    strategy : {"auto", "paper", "autoclues", "autocluster", "automl4clust", "ml2dac", "joint"}
+    strategy : {"auto", "paper", "autoclues", "autocluster", "automl4clust", "ml2dac", "joint"}, default "auto"
+        How candidates are found: by skyclust's own search, by the published skyline method, or by a rival system.
     strategy_options : dict, optional
         Settings of a rival strategy, such as its number of evaluations.
     select : {"coverage", "best", "skyline", "pruned", "mmr", "top"} or function, optional
@@ -101,15 +105,17 @@ def explore(
         What the selections other than "coverage" judge by. A function takes points and labels, and returns
         a number for which larger is better.
     reduce : {"mean", "min", "max"} or function, optional
-        How "best" makes one score of several indices.
+        How "best" makes one score of several indices; by default their mean.
     similarity : {"ari", "ami"} or function of two labelings, optional
-    epsilon : float
+        How "pruned" and "mmr" compare two clusterings. By default "ari" for the first, and AMI for the second.
+    epsilon : float, default 0.5
         The similarity that members of a "pruned" skyline stay below.
     algorithms : list of scikit-learn clusterers or family names, optional
         More sources of candidates.
-    labelings : dict or list of label arrays, optional
+    labelings : dict or list of arrays of shape (n_rows,), optional
         Your own clusterings, to compete as candidates.
-    random_state : int, or a NumPy RandomState or Generator to draw one from
+    random_state : int, or a NumPy RandomState or Generator to draw one from, default 0
+        Seeds the sample and the algorithms' starts. The same seed gives the same result in any order of the rows.
     n_jobs : int, optional
         Threads; all cores by default, and all but one for -2. It changes no result.
     on_progress : function, optional
@@ -118,6 +124,19 @@ def explore(
     Returns
     -------
     Result
+        A sequence of clusterings, the recommended one first. Each has `labels` of shape (n_rows,).
+
+    Raises
+    ------
+    InputError
+        If the table cannot be read, or an option is wrong or would have no effect.
+
+    Examples
+    --------
+    >>> import skyclust
+    >>> result = skyclust.explore("examples/penguins.csv", exclude=["species"], n_clusters=3)
+    >>> result.has_structure, result[0].n_clusters, result[0].labels.shape
+    (True, 3, (344,))
     """
     random_state = check_seed(random_state)
     usage = check_usage(columns, exclude, roles, text_model)

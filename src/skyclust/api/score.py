@@ -58,10 +58,13 @@ def score(
     Parameters
     ----------
     table : path, NumPy array or data frame
-    labels : array or column name
-        One label per row, with -1 or a blank for noise. A 2-D array holds one labeling a row.
-    indices : list of names or functions
-    noise : {"penalise", "drop", "cluster"}
+        Of shape (n_rows, n_columns), with at most 1,000,000 rows.
+    labels : column name, or array of shape (n_rows,) or (n_labelings, n_rows)
+        With -1 or a blank for noise.
+    indices : list of names or functions, optional
+        By default "silhouette", "dbcv", "dsi", "cdr", "viasckde" and "calinski_harabasz". A function takes points
+        and labels, and returns a number.
+    noise : {"penalise", "drop", "cluster"}, default "penalise"
         Score without the noise and weigh by the share of rows left, just leave it out, or count it as a
         cluster. The first two also count one-row clusters as noise.
     bandwidth : float, optional
@@ -76,6 +79,18 @@ def score(
     dict
         By index name a float, or for 2-D labels an array. Its `reasons` explain each NaN, and its `notes`
         say how the table was prepared.
+
+    Raises
+    ------
+    InputError
+        If the labels do not fit the table, or an index is unknown.
+
+    Examples
+    --------
+    >>> import skyclust
+    >>> scores = skyclust.score([[0.0], [1.0], [10.0], [11.0]], [0, 0, 1, 1], ["silhouette"])
+    >>> print(f"{scores['silhouette']:.2f}")
+    0.90
     """
     resolved = resolve_indices(indices)
     if bandwidth is not None:

@@ -81,7 +81,7 @@ n_clusters = click.option("--n-clusters", metavar="K|A-B", callback=_read_counts
 indices = names("--indices", "Validity indices.")
 max_results = click.option("--max-results", type=int, help="The most clusterings to return. [default: 5]")
 seed = click.option("--seed", "random_state", type=int, default=0, help="Fixes every random choice. [default: 0]")
-n_jobs = click.option("--n-jobs", type=int, help="Cores to use. [default: all]")
+n_jobs = click.option("--n-jobs", type=int, help="Cores to use; -1 is all, and -2 all but one. [default: all]")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier output even if it was edited.")
 no_rows = click.option("--no-rows", is_flag=True, help="Leave the rows of the table out of the report.")

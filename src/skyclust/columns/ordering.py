@@ -8,6 +8,9 @@ import numpy as np
 from skyclust.base.arrays import Bools, Floats, Hashes, Ints, blocks
 from skyclust.base.hashing import hash_margins, scramble
 
+# Ordering takes about 50 bytes a row.
+_ROWS_AT_ONCE = 4_000_000
+
 
 class RowOrder(NamedTuple):
     rows: Ints
@@ -29,7 +32,7 @@ def column_order(values: Floats, names: Sequence[str]) -> Ints:
     return np.lexsort((np.array(names), keys))
 
 
-def row_order(hashes: Hashes, seed: int) -> RowOrder:
+def _lots(hashes: Hashes, seed: int) -> tuple[Hashes, Ints, Ints]:
     by_hash = np.argsort(hashes)
     is_first = np.concatenate([[True], np.diff(hashes[by_hash]) != 0])
     groups, copy_numbers = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
@@ -41,7 +44,26 @@ def row_order(hashes: Hashes, seed: int) -> RowOrder:
     lots, salt = np.empty_like(hashes), scramble(np.array([seed], np.uint64))
     for rows in blocks(len(hashes), 65_536):
         lots[rows] = scramble(hashes[rows] + scramble(copy_numbers[rows].astype(np.uint64) + salt))
+    return lots, groups, copy_numbers
+
+
+def row_order(hashes: Hashes, seed: int) -> RowOrder:
+    lots, groups, copy_numbers = _lots(hashes, seed)
     return RowOrder(np.argsort(lots), groups, copy_numbers)
+
+
+def leading_rows(batches: Sequence[Hashes], seed: int, count: int) -> Ints:
+    """The first rows of `row_order`, in rising order. Hashes take turns by their remainder, which bounds memory."""
+    starts = np.cumsum([0, *map(len, batches)])
+    n_turns, rows, lots = 1 << int(starts[-1] // _ROWS_AT_ONCE).bit_length(), starts[:0], np.empty(0, np.uint64)
+    for turn in range(n_turns):
+        places = [np.flatnonzero(hashes & np.uint64(n_turns - 1) == turn) for hashes in batches]
+        if len(own := np.concatenate(list(map(np.take, batches, places)))):
+            rows = np.concatenate([rows, *map(np.add, places, starts)])
+            lots = np.concatenate([lots, _lots(own, seed)[0]])
+            kept = np.argpartition(lots, min(count, len(lots)) - 1)[:count]
+            rows, lots = rows[kept], lots[kept]
+    return np.sort(rows)
 
 
 def told_apart(order: RowOrder, hashes: Hashes) -> tuple[RowOrder, Ints]:

@@ -14,7 +14,7 @@ from skyclust.base.phrases import counted
 from skyclust.columns.encoder import fit_encoder
 from skyclust.columns.kinds.date import iso_dates
 from skyclust.columns.measures import measure_in
-from skyclust.columns.ordering import RowOrder, row_order
+from skyclust.columns.ordering import RowOrder, leading_rows
 from skyclust.columns.schema import Schema, Usage, stack
 from skyclust.geometry.neighbours import nearest
 from skyclust.io.cells import each_distinct, level_key, parse_number, plain_numbers
@@ -85,7 +85,7 @@ def draw_probe(source: Source, usage: Usage, seed: int, least: int) -> Table:
     hashes = source.map(_RowHasher(names, reader.evident_mark() or "."))
     ends = np.cumsum([len(part) for part in hashes])
     check_limit("rows", int(ends[-1]), MAX_ROWS)
-    drawn = np.sort(row_order(np.concatenate(hashes), seed).rows[:size])
+    drawn = leading_rows(hashes, seed, size)
     probe = take_rows(source, drawn, ends)
     note = f"Columns were judged, and cells counted below, on {size:,} random rows of the {ends[-1]:,}."
     return replace(probe, drawn=Draw(drawn, ends), notes=[*probe.notes, note])

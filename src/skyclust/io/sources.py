@@ -221,8 +221,20 @@ def read_table(
         How many rows the header has. Unlike in pandas, 0 or False means that there is none.
     skip : int, optional
         How many lines stand above the table.
-    transpose : bool
+    transpose : bool, default False
         For samples in columns. The header then names the rows, and the first column names the columns.
+
+    Returns
+    -------
+    table
+        What `explore`, `choose_k`, `score` and `predict` take in place of a path.
+
+    Examples
+    --------
+    >>> import skyclust
+    >>> table = skyclust.read_table("examples/penguins.csv", delimiter=",", header=1)
+    >>> skyclust.explore(table)[0].labels.shape
+    (344,)
     """
     if decimal is not None:
         check_choice("decimal mark", decimal, [".", ","])
