@@ -24,6 +24,16 @@ fits = [KMeans(k, random_state=0).fit(sample) for k in range(2, 31)]
 print(max(fits, key=lambda fit: silhouette_score(sample, fit.labels_)).predict(X))
 """
 
+POLARS_SCRIPT = """
+import polars as pl
+from sklearn.cluster import KMeans
+table = pl.read_csv(sys.argv[1])
+X = table.to_numpy(order="c")
+X = (X - X.mean(axis=0)) / X.std(axis=0)
+fits = [KMeans(k, random_state=0).fit(X) for k in range(2, 11)]
+table.with_columns(cluster=fits[3].labels_).write_csv(sys.argv[2])
+"""
+
 SCORE_SCRIPT = """
 import pandas as pd
 from sklearn import metrics

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import time
 
-import numpy as np
 import pandas as pd
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import silhouette_score
@@ -40,6 +39,11 @@ def paper(folder, tables):
         print_row(f'`strategy="paper"`, {name}', ours, f"its {len(trials)} fits in scikit-learn", theirs, "100x")
 
 
+def long_paper(folder, tables):
+    ours = call(skyclust.explore, blobs(30_000, 30)[0], strategy="paper")
+    print_row('`strategy="paper"`, 30,000 x 30, on a sample', ours, target="30 s")
+
+
 def indices(folder, tables):
     from hdbscan import validity_index
 
@@ -56,9 +60,11 @@ def indices(folder, tables):
 
 
 def search(folder, tables):
-    for n, d in ((300, 8), (2000, 12), (2000, 40), (20_000, 10)):
+    for n, d in ((100, 8), (300, 8), (2000, 12), (2000, 40), (20_000, 10)):
         X = blobs(n, d)[0]
-        print_row(f"`explore`, {n:,} x {d}", call(skyclust.explore, X), "k-means sweep", call(peers.sweep, X), "2x")
+        theirs, target = call(peers.sweep, X), "2x" if n > 100 else "1x"
+        for function in (skyclust.explore, skyclust.choose_k):
+            print_row(f"`{function.__name__}`, {n:,} x {d}", call(function, X), "k-means sweep", theirs, target)
     print_row("`explore`, penguins", call(skyclust.explore, PENGUINS), target="1 s")
     for budget in (0.5, 2, 10):
         ours = call(skyclust.explore, X, time_budget=budget)
@@ -84,50 +90,6 @@ def counting(folder, tables):
     print_row("the same with Gamma, Gplus and Tau", ours)
 
 
-def _write_large(folder, n_rows):
-    import pyarrow as pa
-    from pyarrow import csv, parquet
-
-    centres, rng = np.random.default_rng(0).uniform(-10, 10, (8, 20)), np.random.default_rng(1)
-    schema = pa.schema([(f"x{column}", pa.float64()) for column in range(20)])
-    with (
-        parquet.ParquetWriter(folder / "large.parquet", schema) as typed,
-        csv.CSVWriter(folder / "large.csv", schema) as text,
-    ):
-        for _ in range(n_rows // 500_000):
-            batch = pa.table(
-                list((centres[rng.integers(0, 8, 500_000)] + rng.normal(0, 2, (500_000, 20))).T), schema=schema
-            )
-            typed.write_table(batch)
-            text.write_table(batch)
-
-
-def scale(folder, tables):
-    _write_large(folder, 1_000_000)
-    X, peer = np.ascontiguousarray(pd.read_parquet(folder / "large.parquet")), "k-means sweep"
-    theirs = call(peers.sweep, X)
-    print_row("`explore`, array 1,000,000 x 20", call(skyclust.explore, X), peer, theirs, "1x")
-    ours = command("explore", folder / "large.parquet", "--out", folder / "out")
-    print_row("command, Parquet 1,000,000 x 20", ours, target="30 s, 2 GB")
-    print_row(
-        "command, CSV 1,000,000 x 20", command("explore", folder / "large.csv", "--out", folder / "out"), target="45 s"
-    )
-    for name, (n, d) in (("embeddings", (5000, 768)), ("expression data", (200, 20_000))):
-        np.save(folder / "wide.npy", blobs(n, d)[0])
-        print_row(
-            f"command, {name} {n:,} x {d:,}",
-            command("explore", folder / "wide.npy", "--out", folder / "out"),
-            target="20 s",
-        )
-
-
-def ten_million(folder, tables):
-    _write_large(folder, 10_000_000)
-    for kind in ("parquet", "csv"):
-        ours = command("explore", folder / f"large.{kind}", "--out", folder / "out")
-        print_row(f"command, {kind} 10,000,000 x 20", ours, target="10 times the time, 2 GB")
-
-
 def startup(folder, tables):
     print_row("`skyclust --help`", command("--help"), target="0.3 s")
     words = ("explore", PENGUINS, "--out", folder / "out")
@@ -137,4 +99,4 @@ def startup(folder, tables):
     print_row("compiling on the first run", first._replace(seconds=first.seconds - ours.seconds), target="20 s")
 
 
-GROUPS = {group.__name__: group for group in (startup, paper, indices, search, counting, scale, ten_million)}
+GROUPS = {group.__name__: group for group in (startup, paper, long_paper, indices, search, counting)}

@@ -6,7 +6,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import skyclust
+from skyclust.columns import ordering
 from skyclust.io import delimited, sources
+from skyclust.model import cluster_model
 from tests.tables import all_labels, best_ami, blobs
 from tests.test_studies import write_tables
 
@@ -40,6 +42,15 @@ def test_every_row_is_labelled_and_a_group_of_a_thousandth_is_found(result, larg
     table, truth = large
     assert best_ami(truth, result[:1]) > 0.97 and ((result[0].labels == result[0].labels[-1]) == (truth == 3)).all()
     assert (result.predict(table) == all_labels(result)).all() and "sample of" in " ".join(result.notes)
+
+
+def test_saving_memory_on_a_very_long_table_changes_nothing(monkeypatch, result, large):
+    monkeypatch.setattr(ordering, "_ROWS_AT_ONCE", 20_000)
+    monkeypatch.setattr(cluster_model, "_LONG_TABLE", 20_000)
+    lean = skyclust.explore(large[0])
+    assert lean[0].labels.itemsize == 1 and (all_labels(lean) == all_labels(result)).all()
+    assert [one.explanation for one in lean] == [one.explanation for one in result] and lean.html() == result.html()
+    assert (lean[0].split(0).merge([1, 2]).labels == result[0].split(0).merge([1, 2]).labels).all()
 
 
 def test_row_order_changes_nothing(result, large):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from skyclust.base.labels import sizes_of
 from skyclust.api.arguments import arguments_of
 from skyclust.api.model import Model
 from skyclust.base.arrays import Ints
@@ -359,7 +360,7 @@ class Clustering(Candidate, Model):
     @property
     def sizes(self) -> Ints:
         """The rows in each cluster, of shape (n_clusters,). Noise is not counted."""
-        return np.bincount(self.labels[self.labels >= 0], minlength=self.n_clusters)
+        return sizes_of(self.labels, self.n_clusters)
 
     @once
     def _sql(self) -> Mapping[str, Sql]:

@@ -4,10 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints, as_floats, as_ints
+from skyclust.base.arrays import Floats, Ints, as_floats, as_ints, blocks
 from skyclust.base.kernels import kernel
 
 NOISE = -1
+# Kernels take wide labels, so narrow ones of a long table are widened a block at a time.
+_ROWS_AT_ONCE = 2**20
 
 
 @kernel
@@ -20,16 +22,18 @@ def _count_labels(labels: Ints, sizes: Ints, first_rows: Ints) -> None:
                 first_rows[labeling, label] = row
 
 
-def _census(labels: Ints) -> tuple[Ints, Ints]:
-    sizes = np.zeros((len(labels), int(labels.max(initial=0)) + 1), np.int32)
-    first_rows = np.zeros_like(sizes)
-    _count_labels(as_ints(labels), sizes, first_rows)
-    return sizes, first_rows
-
-
 def cluster_sizes(labels: Ints) -> Ints:
     """Rows per cluster for a stack of labelings, padded with zeros."""
-    return _census(labels)[0]
+    sizes = np.zeros((len(labels), int(labels.max(initial=0)) + 1), np.int32)
+    for rows in blocks(labels.shape[1], _ROWS_AT_ONCE):
+        _count_labels(as_ints(labels[:, rows]), sizes, np.empty_like(sizes))
+    return sizes
+
+
+def sizes_of(labels: Ints, n_clusters: int = 0) -> Ints:
+    """Rows per cluster of one labeling."""
+    sizes = cluster_sizes(labels[None])[0].astype(np.int64)
+    return np.pad(sizes, (0, max(n_clusters - len(sizes), 0)))
 
 
 def renumber(labels: Ints, min_size: int = 1) -> Ints:
@@ -37,7 +41,8 @@ def renumber(labels: Ints, min_size: int = 1) -> Ints:
 
     Equal sizes go by first row, so two namings of one partition give the same array.
     """
-    sizes, first_rows = _census(labels)
+    sizes, first_rows = np.zeros((2, len(labels), int(labels.max(initial=0)) + 1), np.int32)
+    _count_labels(as_ints(labels), sizes, first_rows)
     order = np.lexsort((first_rows, -sizes))
     # The extra last column is where noise, as index -1, looks itself up.
     numbers = np.full((len(labels), sizes.shape[1] + 1), NOISE, np.int32)

@@ -8,6 +8,7 @@ import click
 import numpy as np
 
 import skyclust
+from skyclust.base.labels import sizes_of
 from skyclust.api.export import (
     MODEL,
     REPORT,
@@ -176,7 +177,7 @@ def assign(result: str, table: str, out: str, details: bool, overwrite: bool, as
             added |= {f"{name}_confidence": prediction.confidence.round(3), f"{name}_unusual": prediction.unusual}
     writers = {path: labels_writer(path, source, added)}
     outputs.write_all(writers, overwrite)
-    sizes = [np.bincount(own[own >= 0], minlength=one.n_clusters) for own, one in zip(labelings, models, strict=True)]
+    sizes = [sizes_of(own, one.n_clusters) for own, one in zip(labelings, models, strict=True)]
     if not as_json:
         say(f"Labelled {counted(labelings.shape[1], 'row')}.", bold=True)
         for number, (clustering, own) in enumerate(zip(models, sizes, strict=True), 1):

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
-from skyclust.base.labels import members_by_cluster
+from skyclust.base.labels import sizes_of, members_by_cluster
 from skyclust.base.phrases import listed
 from skyclust.base.threads import parallel_map
 from skyclust.columns.embedded import Embedded, Term
@@ -137,7 +137,7 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
     matches = {variables[c].name: _agreement(described.values[:, c], subject.labels[described.rows]) for c in outside}
     jaccards = reproduction(subject.space, searched_labels, subject.recipe, setting.seed)
     apart = lie_apart(subject.space, searched_labels) & setting.has_structure
-    sizes = np.bincount(subject.labels[subject.labels >= 0])
+    sizes = sizes_of(subject.labels)
     clusters = tuple(
         Cluster(
             number=number,

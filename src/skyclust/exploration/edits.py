@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from skyclust.base.labels import sizes_of
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_whole_number
 from skyclust.explanation.records import Explanation
@@ -43,7 +44,7 @@ def _regrouped(
     model, labels = edits.renumbered(model, labels, names)
     old = exploration.partitions[position]
     given_names = tuple(name for name in model.names if name in {*old.given_names, *given} and name)
-    now = set(zip(model.names, np.bincount(labels[labels >= 0]).tolist(), strict=True))
+    now = set(zip(model.names, sizes_of(labels).tolist(), strict=True))
     kept = tuple(one for one in exploration.explanation_alone(position).clusters if (one.name, one.size) in now)
     partition = replace(old, model=model, labels=labels, given_names=given_names, kept=kept)
     edited = _with(exploration, position, partition, None)

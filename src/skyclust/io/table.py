@@ -229,7 +229,12 @@ class Source:
         """`Table.row_number` for any rows of the input, given by their places from 0."""
         if self.path is None or self.head().lines is None:
             return np.asarray(rows) + 1
-        return np.concatenate([batch.lines for batch in self.read(False) if batch.lines is not None])[rows]
+        order, start = np.argsort(rows, kind="stable"), 0
+        wanted, numbers = np.asarray(rows)[order], np.empty(len(rows), np.int64)
+        for lines in (batch.lines for batch in self.read(False) if batch.lines is not None):
+            own = slice(*np.searchsorted(wanted, [start, start + len(lines)]))
+            numbers[order[own]], start = lines[wanted[own] - start], start + len(lines)
+        return numbers
 
     def head(self) -> Table:
         return next(self.read(False))

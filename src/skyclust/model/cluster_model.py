@@ -25,6 +25,8 @@ _CELLS_PER_BLOCK = 200_000
 _UNUSUAL_SHARE = 0.01
 # The rows of each batch that are checked for a note on unusual ones. They fix the share to within a point.
 _CHECKED_ROWS = 2000
+# Past this, labels are most of the memory, and take one byte each if that leaves room for edits.
+_LONG_TABLE, _FEW_CLUSTERS = 20_000_000, 60
 
 
 @dataclass(frozen=True)
@@ -209,5 +211,8 @@ def label_input(
     for model, labels in zip(models, found, strict=True):
         by_size = np.argsort(-cluster_sizes(labels[None])[0], kind="stable")
         label_map = np.append(np.argsort(by_size), -1).astype(np.int32)
-        labelled.append((replace(model, label_map=label_map), label_map[labels]))
+        numbered = labels if len(labels) > _LONG_TABLE and len(by_size) <= _FEW_CLUSTERS else labels.astype(np.int32)
+        for rows in blocks(len(labels), _CELLS_PER_BLOCK):
+            numbered[rows] = label_map[labels[rows]]
+        labelled.append((replace(model, label_map=label_map), numbered))
     return labelled

@@ -9,7 +9,7 @@ from skyclust.algorithms.kmeans import seeded_kmeans
 from skyclust.base.arrays import Ints, as_ints
 from skyclust.base.errors import InputError
 from skyclust.base.hashing import generator
-from skyclust.base.labels import cluster_means
+from skyclust.base.labels import sizes_of, cluster_means
 from skyclust.base.phrases import counted
 from skyclust.geometry.space import Space
 from skyclust.model.cluster_model import ClusterModel
@@ -50,7 +50,7 @@ def split(model: ClusterModel, cluster: int, n_parts: int, seed: int) -> Cluster
 
 def renumbered(model: ClusterModel, labels: Ints, names: Sequence[str]) -> tuple[ClusterModel, Ints]:
     """Number the clusters by their falling size in `labels`. Each keeps its name."""
-    sizes = np.bincount(labels[labels >= 0], minlength=len(names))
+    sizes = sizes_of(labels, len(names))
     by_size = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     numbers = np.full(len(names) + 1, -1, np.int32)
     numbers[by_size] = np.arange(len(by_size))
