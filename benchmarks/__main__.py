@@ -4,10 +4,10 @@ from pathlib import Path
 import click
 
 import skyclust
-from benchmarks import features, handover, kinds, live, targets
+from benchmarks import features, handover, kinds, live, scale, targets
 from benchmarks.measuring import print_header
 
-GROUPS = targets.GROUPS | kinds.GROUPS | features.GROUPS | handover.GROUPS | live.GROUPS
+GROUPS = targets.GROUPS | scale.GROUPS | kinds.GROUPS | features.GROUPS | handover.GROUPS | live.GROUPS
 
 
 @click.command()

@@ -29,7 +29,9 @@ def test_the_examples_run(page, run):
             assert run(*shlex.split(line.removeprefix("uv run "))[1:]).stdout
 
 
-@pytest.mark.parametrize("module", [choose_k, estimator, explore, model, result, score, sources], ids=lambda module: module.__name__)
+@pytest.mark.parametrize(
+    "module", [choose_k, estimator, explore, model, result, score, sources], ids=lambda module: module.__name__
+)
 def test_the_examples_in_docstrings_run(module, run):
     shutil.copytree(ROOT / "examples", "examples")
     outcome = doctest.testmod(module)

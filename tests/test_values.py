@@ -2,8 +2,8 @@
 
 import io
 import pickle
-from dataclasses import replace
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd

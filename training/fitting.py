@@ -24,7 +24,9 @@ def merits(case, example):
         nearness = 0.7 * nearness + 0.3 * example["jaccard"]
     nearness /= np.maximum(nearness.max(axis=1, keepdims=True), 0.05)
     is_exact = example["labels"].max(axis=1) + 1 == example["classes"][:, None]
-    return (nearness ** (2 if case.is_real else 4) * (0.8 + 0.2 * is_exact)).max(axis=0)
+    # The number of classes says little of the clusters, unless some candidate comes near them.
+    for_count = 0.35 if case.is_real and example["ami"].max() >= 0.5 else 0.2
+    return (nearness ** (2 if case.is_real else 4) * (1 - for_count * ~is_exact)).max(axis=0)
 
 
 def _merit_weight(case, example):

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from skyclust.base.labels import sizes_of
 from skyclust.api.arguments import arguments_of
 from skyclust.api.model import Model
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_whole_number, import_extra
 from skyclust.base.files import check_not_input
+from skyclust.base.labels import sizes_of
 from skyclust.base.phrases import counted
 from skyclust.base.threads import once, threads
 from skyclust.columns.logs import RolledUp

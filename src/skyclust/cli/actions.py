@@ -8,7 +8,6 @@ import click
 import numpy as np
 
 import skyclust
-from skyclust.base.labels import sizes_of
 from skyclust.api.export import (
     MODEL,
     REPORT,
@@ -23,6 +22,7 @@ from skyclust.api.export import (
 from skyclust.api.model import Model
 from skyclust.api.result import Result
 from skyclust.base.errors import InputError, check_choice
+from skyclust.base.labels import sizes_of
 from skyclust.base.phrases import counted
 from skyclust.cli import edits, outputs, summaries
 from skyclust.cli.hints import take_hints

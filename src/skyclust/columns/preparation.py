@@ -175,7 +175,8 @@ def prepare(
     notes = list(table.notes) + ([] if isinstance(source, RolledUp) else grouping_hint(table))
     reading = fit_schema(table, usage, notes, not robust, numbers_only, sides=not numbers_only)
     schema, values = reading.schema, reading.values
-    content = values
+    # Only a sample needs a draw. A table that is searched whole shows later stages the same leading rows for any seed.
+    content, seed = values, seed * (len(values) > sample_size(values.shape[1]))
     if robust and values.size <= _MOST_CELLS_RANKED:
         content = spelling_free(values, (schema.n_levels > 0) | [one.is_flag for one in schema.variables])
     leading = content if content.shape[1] == len(schema.columns) else content[:, [own.start for own in schema.places]]

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from skyclust.base.arrays import Floats, Ints
-from skyclust.base.labels import sizes_of, members_by_cluster
+from skyclust.base.labels import members_by_cluster, sizes_of
 from skyclust.base.phrases import listed
 from skyclust.base.threads import parallel_map
 from skyclust.columns.embedded import Embedded, Term

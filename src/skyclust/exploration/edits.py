@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from skyclust.base.labels import sizes_of
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError, check_whole_number
+from skyclust.base.labels import sizes_of
 from skyclust.explanation.records import Explanation
 from skyclust.explanation.wording import FIRST
 from skyclust.exploration.exploration import Exploration, Partition

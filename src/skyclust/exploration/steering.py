@@ -56,7 +56,9 @@ def _trimmed(exploration: Exploration, wishes: Wishes) -> tuple[Exploration, Wis
     if pool.judgement is None:
         pool = exploration.judged(pool, exploration.constraints)
     later = n_first + np.argsort(-standing(pool.judged())[n_first:], kind="stable")[:_MOST_LATER]
-    kept = np.unique([*range(n_first), *later, *wishes.disliked, *(partition.candidate for partition in exploration.partitions)])
+    kept = np.unique(
+        [*range(n_first), *later, *wishes.disliked, *(partition.candidate for partition in exploration.partitions)]
+    )
     number = {candidate: place for place, candidate in enumerate(kept.tolist())}
     partitions = tuple(replace(own, candidate=number[own.candidate]) for own in exploration.partitions)
     return (

@@ -9,7 +9,7 @@ from skyclust.algorithms.kmeans import seeded_kmeans
 from skyclust.base.arrays import Ints, as_ints
 from skyclust.base.errors import InputError
 from skyclust.base.hashing import generator
-from skyclust.base.labels import sizes_of, cluster_means
+from skyclust.base.labels import cluster_means, sizes_of
 from skyclust.base.phrases import counted
 from skyclust.geometry.space import Space
 from skyclust.model.cluster_model import ClusterModel

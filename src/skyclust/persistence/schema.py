@@ -378,7 +378,11 @@ def _exploration(saved: Document) -> Exploration:
     found = _options(saved["options"]), searched, _pool(saved["pool"], spaces), saved["has_structure"]
     scorer = Scorer(tuple(INDICES[name] for name in saved["scores"]["indices"]), saved["scores"]["space"])
     chosen, outcome = (tuple(partitions), explanations, scorer), saved["outcome"] and Outcome(**saved["outcome"])
-    later = {"steering": saved["steering"] and _steering(saved["steering"]), "n_first": saved["n_first"], "disliked": tuple(saved["disliked"])}
+    later = {
+        "steering": saved["steering"] and _steering(saved["steering"]),
+        "n_first": saved["n_first"],
+        "disliked": tuple(saved["disliked"]),
+    }
     later["unclustered"] = tuple(saved["unclustered"])
     return Exploration(*found, lambda: described, *chosen, tuple(saved["calls"]), outcome=outcome, **later)
 

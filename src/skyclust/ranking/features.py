@@ -360,6 +360,7 @@ _FAMILIES = (
 _SPACES = [kind for kind in SpaceKind if kind not in (SpaceKind.PIPELINE, SpaceKind.RANGE_SCALED, SpaceKind.WHITENED)]
 _SIDES = ("own", "main", "local")
 _COMPARED_WITHIN_K = ("cut", "mean_conductance", "gaussian_gain", "tied_gain", "silhouette")
+_COMPARED_ACROSS_K = ("within", "worst_conductance", "gaussian_gain", "tied_gain", "silhouette", "least_separation")
 # Agreement is measured for every candidate, so it sees few rows and few others. The models were fitted to these.
 _AGREEMENT_ROWS, _REFERENCES, _PEERS = 400, 32, 24
 # Small enough to keep all threads busy to the end.
@@ -523,6 +524,21 @@ def _relative_traits(traits: Traits, names: Sequence[str]) -> Traits:
     return relative
 
 
+def step_traits(traits: Traits) -> Traits:
+    """What the best candidates gain from one cluster fewer to this count, and to one more. An elbow shows here."""
+    counts, steps = traits["n_clusters"].astype(int), {}
+    present, places = np.unique(counts, return_inverse=True)
+    names = [f"{side}_{trait}" for side in ("main", "local") for trait in _COMPARED_ACROSS_K]
+    for name in (*names, "peer_mean", "peer_other_space"):
+        values = -np.log(traits[name] + 1e-3) if name.endswith(("within", "conductance")) else traits[name]
+        best = np.full(len(present), -np.inf)
+        np.maximum.at(best, places, values)
+        gains = np.diff(best, prepend=0.0, append=best[-1]) / np.diff(present, prepend=1, append=present[-1] + 1)
+        steps |= {f"{name}_step_here": gains[places], f"{name}_step_next": gains[places + 1]}
+        steps[f"{name}_elbow"] = (gains[places] - gains[places + 1]) / (np.abs(gains).mean() + 1e-9)
+    return steps
+
+
 def candidate_traits(pool: Pool) -> Traits:
     traits = _size_traits(pool.labels)
     measured = _traits_in_spaces(pool) | _agreement_traits(pool, traits["n_clusters"])
@@ -532,4 +548,4 @@ def candidate_traits(pool: Pool) -> Traits:
     kinds = [space.kind for space in pool.spaces.values()]
     table = {"n_rows": pool.labels.shape[1], "discrete_share": pool.discrete_share, "is_flat": pool.main.is_flat}
     table |= {"n_column_views": kinds.count(SpaceKind.COLUMNS), "n_direction_views": kinds.count(SpaceKind.DIRECTIONS)}
-    return traits | {name: np.full(len(pool), float(value)) for name, value in table.items()}
+    return traits | {name: np.full(len(pool), float(value)) for name, value in table.items()} | step_traits(traits)

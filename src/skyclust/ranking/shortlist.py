@@ -12,7 +12,8 @@ from skyclust.selection import cover
 # All pairs of contenders are compared, and candidates further down hold no belief to speak of.
 _CONTENDERS, _ROWS = 150, 600
 # Turns merits into a belief: a candidate this far behind is e times less likely to be the one.
-_TEMPERATURE = 0.09
+# The first result answers "how many?", so it hedges less than the list does.
+_TEMPERATURE, _FIRST_TEMPERATURE = 0.11, 0.06
 # The expected gain in similarity that is worth reading one more result.
 _PRICE = 0.01
 # Agreements at which two clusterings look alike: to a user who dislikes one, with any counts, and to the last rows.
@@ -58,7 +59,8 @@ def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None)
     rows = np.ascontiguousarray(labels[contenders, :_ROWS])
     similarity = normalised_mutual_information(rows, rows).clip(0, 1)
     # A clustering is no likelier for having been found in many slightly different forms.
-    belief = np.exp((merit[contenders] - merit.max()) / _TEMPERATURE) / (similarity**8).sum(axis=1)
+    temperatures = np.array([[_TEMPERATURE], [_FIRST_TEMPERATURE]])
+    belief, bolder = np.exp((merit[contenders] - merit.max()) / temperatures) / (similarity**8).sum(axis=1)
 
     # Of forms that are all but the same, only the best may be chosen, and a few stray rows count against it.
     strays = (labels[contenders] < 0).mean(axis=1)
@@ -69,7 +71,9 @@ def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None)
         return _retells(labels[contenders[member]], labels[contenders])
 
     # The power gives little credit for a mere resemblance.
-    return contenders[cover(belief / belief.sum(), similarity**3, is_open, near_copies, len(given), most, _PRICE)]
+    credit = similarity**3
+    leading = range(len(given)) or [int(np.argmax(credit @ bolder * is_open))]
+    return contenders[cover(belief / belief.sum(), credit, is_open, near_copies, leading, most, _PRICE)]
 
 
 def preference(labels: Ints, liked: Sequence[int], disliked: Sequence[int]) -> Floats:

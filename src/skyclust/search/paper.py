@@ -49,7 +49,6 @@ class Swarm:
         self._positions = self._positions + self._velocities
 
 
-
 def sample_size(n_columns: int) -> int:
     """Its algorithms and indices visit all pairs of rows, and each pair costs in proportion to the columns."""
     return min(50_000, max(6000, 150_000 // n_columns))
