@@ -16,6 +16,7 @@ N_FOLDS = 4
 CLUSTERED = {
     "flat": (shapes.flat_table, 1300),
     "plain_pieces": (shapes.plain_pieces, 220),
+    "patches": (shapes.patches_table, 110),
     "strokes": (shapes.strokes, 100),
     "measured": (tables.measured_table, 110),
     "mixture": (tables.plain_mixture, 90),

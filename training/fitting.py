@@ -12,6 +12,7 @@ _MERIT |= {"max_bin": 63, "lambda_l2": 20}
 _STRUCTURE = {"objective": "binary", "learning_rate": 0.025, "num_leaves": 12, "min_data_in_leaf": 10}
 _STRUCTURE |= {"feature_fraction": 0.3, "lambda_l2": 3}
 _SPEAK_FOR_CLUSTERS = ("column_valley", "column_valley_depth", "column_split", "clearance", "second_piece", "n_pieces")
+_SPEAK_FOR_CLUSTERS += ("density_valley", "density_valley_depth", "density_split")
 _TREES = {"merit": 600, "flat_merit": 600, "structure": 1200}
 
 

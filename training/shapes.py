@@ -205,3 +205,7 @@ def flat_table(rng):
         clutter = clutter[KDTree(X).query(clutter)[0] > usual]
         X, labels = np.vstack([X, clutter]), np.concatenate([labels, np.full(len(clutter), -1)])
     return X * (np.exp(rng.normal(size=d) * 1.5) if rng.random() < 0.2 else 1), labels
+
+
+def patches_table(rng):
+    return patches(rng, int(log_uniform(rng, 500, 6000)), rng.choice([2, 3], p=[0.85, 0.15]))

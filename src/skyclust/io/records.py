@@ -109,9 +109,9 @@ def _typed(text: bytes, lines_before: int) -> Table | None:
 def _as_written(text: bytes, lines_before: int) -> Table | None:
     if (found := flat_columns(text)) is None:
         return None
-    columns = dict(zip(distinct_names(list(map(_text, found))), found.values(), strict=True))
+    columns: dict[str, Any] = dict(zip(distinct_names(list(map(_text, found))), found.values(), strict=True))
     n_lines = len(next(iter(found.values())).offsets) - 1
-    return Table(dict(columns), n_lines, lines=lines_before + 1 + np.arange(n_lines))
+    return Table(columns, n_lines, lines=lines_before + 1 + np.arange(n_lines))
 
 
 def read_json_lines(stream: Stream, encoding: str, verbatim: bool) -> Iterator[Table]:

@@ -29,6 +29,8 @@ _ROWS, _FEATURES, _TWINS, _DIMENSIONS = 500, 120, 2, 16
 _COUNTS = (2, 3, 5, 9)
 # A column with more blanks than this says too little about most rows.
 _PATCHY = 0.2
+_NO_STEP = dict.fromkeys(("density_valley", "density_valley_depth", "density_split", "density_width"), 0.0)
+_NO_GAPS = {"clearance": 0.0, "second_piece": 0.0, "n_pieces": 1.0} | _NO_STEP
 
 
 def _jitter(values: Floats, rng: np.random.Generator) -> Floats:
@@ -73,6 +75,14 @@ def _column_evidence(sample: Sample, bent: Floats, rng: np.random.Generator) -> 
     return found | {"column_split": split, "best_column_split": max(dip[2] for dip in dips)}
 
 
+def _density_step(space: Space) -> Evidence:
+    """Whether rows lie at two levels of density with few between. One population thins out by degrees."""
+    sparseness = space.sparseness(30)[space.neighbours(30).rows].mean(axis=1)
+    ordered, (valley, depth) = np.sort(sparseness), deepest_valley(sparseness)
+    split, width = _best_split(ordered) if space.n_rows > 7 else 0.0, ordered.std() * space.n_columns
+    return dict(zip(_NO_STEP, (valley, depth, split, width), strict=True))
+
+
 def _gap_evidence(sample: Sample, is_measure: Bools) -> Evidence:
     """Small groups, and hundreds of them, show only on all searched rows."""
     scalings = (standardised, common_scale) if 1 < is_measure.sum() <= FEW_DIMENSIONS else (standardised,)
@@ -80,7 +90,8 @@ def _gap_evidence(sample: Sample, is_measure: Bools) -> Evidence:
     labels, clearance = max(map(separate_pieces, spaces), key=lambda pieces: pieces.clearance)
     many = many_small_clusters(spaces[0])
     n_pieces = max(own.max() for own in (labels, *many[:1])) + 1
-    return {"clearance": clearance, "second_piece": np.sum(labels == 1), "n_pieces": n_pieces}
+    found = {"clearance": clearance, "second_piece": np.sum(labels == 1), "n_pieces": n_pieces}
+    return found | (_density_step(spaces[0]) if is_measure.sum() <= FEW_DIMENSIONS else _NO_STEP)
 
 
 def _border_valleys(groups: list[Floats]) -> list[Valley]:
@@ -157,6 +168,6 @@ def evidence_of_structure(sample: Sample, options: SearchOptions) -> Evidence:
     is_measure = is_fine | ~is_fine.any()
     bent = unskewed(sample, unskewing_powers(sample)).apply(sample.features)
     found = _column_evidence(sample, bent, generator(seed, "valleys")) | _twin_evidence(sample, bent, is_measure, seed)
-    found |= _gap_evidence(sample, is_fine) if is_fine.any() else {"clearance": 0, "second_piece": 0, "n_pieces": 1}
+    found |= _gap_evidence(sample, is_fine) if is_fine.any() else _NO_GAPS
     found |= {"n_rows": len(bent), "n_features": len(is_fine), "n_fine": is_fine.sum(), "fine_share": is_fine.mean()}
     return found | {"level_share": sample.is_level.mean(), "blank_share": sample.is_blank.mean()}

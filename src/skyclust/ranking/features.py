@@ -526,7 +526,7 @@ def _relative_traits(traits: Traits, names: Sequence[str]) -> Traits:
 
 def step_traits(traits: Traits) -> Traits:
     """What the best candidates gain from one cluster fewer to this count, and to one more. An elbow shows here."""
-    counts, steps = traits["n_clusters"].astype(int), {}
+    counts, steps = traits["n_clusters"].astype(int), Traits()
     present, places = np.unique(counts, return_inverse=True)
     names = [f"{side}_{trait}" for side in ("main", "local") for trait in _COMPARED_ACROSS_K]
     for name in (*names, "peer_mean", "peer_other_space"):

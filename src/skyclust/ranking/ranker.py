@@ -17,8 +17,8 @@ from skyclust.search.pool import Judgement, Pool
 
 MODELS = Path(__file__).with_name("models")
 MODEL_NAMES = ("merit", "flat_merit", "structure")
-# What it is worth to neither cut nor join the pieces that wide gaps set apart.
-_CLEAN = 0.3
+# What it is worth to neither cut nor join pieces, if their gaps are about three times any step within them.
+_CLEAN, _WIDE_GAP = 0.3, 2.9
 
 
 @kernel
@@ -88,9 +88,8 @@ class Ranker:
     def merit(self, traits: Traits) -> Floats:
         """A picture shows its clusters, and many columns only hint at theirs, so each has its own model."""
         merit = self._forests()["flat_merit" if traits["is_flat"][0] else "merit"].predict(traits)
-        return merit + _CLEAN * traits["from_pieces"] * (traits["clearance"] > 0) * (
-            traits["clusters_over_pieces"] == 0
-        )
+        is_clean = (traits["clearance"] >= _WIDE_GAP) & (traits["clusters_over_pieces"] == 0)
+        return merit + _CLEAN * traits["from_pieces"] * is_clean
 
     def judged(self, pool: Pool, sample: Sample | None) -> Pool:
         """Without the sample, no candidate is known to restate a category."""
