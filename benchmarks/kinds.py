@@ -14,7 +14,8 @@ from tests.texts import messages
 _PLAIN_EMBEDDING = """
 import json, sys, time, numpy as np, onnxruntime, tokenizers
 from huggingface_hub import hf_hub_download
-files = [hf_hub_download("Xenova/all-MiniLM-L6-v2", name) for name in ("tokenizer.json", "onnx/model.onnx")]
+names = "tokenizer.json", "onnx/model.onnx"
+files = [hf_hub_download("Xenova/all-MiniLM-L6-v2", name, local_files_only=True) for name in names]
 tokenizer = tokenizers.Tokenizer.from_str(json.dumps(json.load(open(files[0])) | {"padding": None})).compile()
 session = onnxruntime.InferenceSession(files[1])
 tokens = sorted((one.ids for one in tokenizer.encode_batch(open(sys.argv[1]).read().splitlines())), key=len)

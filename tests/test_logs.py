@@ -120,6 +120,8 @@ def test_long_keys_stay_apart_and_blank_ones_are_left_out(result):
 def test_a_repeating_key_brings_a_hint(result):
     assert any("group_by='customer_id'" in note for note in skyclust.explore(LOG[:300]).notes)
     assert not any("group_by" in note for note in result.notes)
+    numbered = pd.DataFrame({"sample_number": np.arange(100) % 50, "weight": np.sin(np.arange(100))})
+    assert not any("group_by" in note for note in skyclust.explore(numbered).notes)
 
 
 @pytest.mark.parametrize(

@@ -201,7 +201,7 @@ def test_a_model_in_a_folder_gives_the_same_and_is_named_when_it_is_missed(by_me
     with pytest.raises(skyclust.InputError, match=r"needs tokenizer\.json"):
         skyclust.explore(TABLE, text_model=folder)
     for file in ("tokenizer.json", "onnx/model.onnx"):
-        (folder / Path(file).name).symlink_to(hf_hub_download("Xenova/all-MiniLM-L6-v2", file))
+        (folder / Path(file).name).symlink_to(hf_hub_download("Xenova/all-MiniLM-L6-v2", file, local_files_only=True))
     result = skyclust.explore(TABLE, text_model=folder)
     assert (result[0].labels == by_meaning[0].labels).all()
     assert str(tmp_path) not in result.html(include_rows=False)

@@ -338,12 +338,12 @@ def roll_up(
 def grouping_hint(table: Table) -> list[str]:
     """A note, if a column names people or things that come up again and again."""
     found = []
-    # Samples are often numbered anew for each site or batch.
-    for name in (name for name in table.columns if is_named_as_entity(name) and "sample" not in name.lower()):
-        keys = as_keys(table.columns[name]).drop_null()
-        # A random part of a long log repeats far less than the log.
-        if 20 <= (n_distinct := len(keys.unique())) <= len(keys) * (0.8 if table.drawn is None else 0.98):
-            found.append((not is_named_as_entity(name, person=True), -n_distinct, name))
+    for name in filter(is_named_as_entity, table.columns):
+        keys, is_person = as_keys(table.columns[name]).drop_null(), is_named_as_entity(name, person=True)
+        # A random part of a long log repeats far less than the log. Things are often numbered anew in each batch.
+        most_distinct = 0.98 if table.drawn is not None else 0.8 if is_person else 0.3
+        if 20 <= (n_distinct := len(keys.unique())) <= most_distinct * len(keys):
+            found.append((not is_person, -n_distinct, name))
     return [
         f"Column {name!r} repeats, as in a log, and each row was clustered by itself. To cluster one row for each "
         f"{name}, use group_by={name!r} (--group-by)."
