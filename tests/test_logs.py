@@ -12,6 +12,9 @@ from sklearn.metrics import adjusted_rand_score
 
 import skyclust
 from skyclust.cli.main import main
+from skyclust.columns.logs import roll_up
+from skyclust.columns.schema import Usage
+from skyclust.io.sources import as_source
 
 
 def purchases(seed, start="2024-01-01", n_customers=120):
@@ -60,7 +63,7 @@ def assert_rolled_up(rolled, log):
         "days since last record": (log.date.max() - groups.date.max()).dt.days,
         "share of channel web": groups.channel.agg(lambda cells: (cells == "web").mean()),
         "share of returned": groups.returned.mean(),
-        "distinct product_id": groups.product_id.nunique(),
+        "distinct product_id values": groups.product_id.nunique(),
         "age": groups.age.first(),
     }
     for name, values in expected.items():
@@ -71,6 +74,12 @@ def assert_rolled_up(rolled, log):
 
 def test_the_roll_up_equals_that_of_pandas(result):
     assert_rolled_up(result[0].roll_up(LOG), LOG)
+    assert result.roles["distinct product_id values"] == "number"
+
+
+def test_a_dask_log_gets_the_labels_of_a_local_one(result):
+    spread = skyclust.explore(dd.from_pandas(LOG, npartitions=3), group_by="customer_id", n_clusters=2)
+    assert spread.row_names == result.row_names and (spread[0].labels == result[0].labels).all()
 
 
 def test_partitions_and_batches_give_the_same_roll_up(result, monkeypatch):
@@ -78,6 +87,17 @@ def test_partitions_and_batches_give_the_same_roll_up(result, monkeypatch):
     monkeypatch.setattr("skyclust.io.table._CELLS_PER_BATCH", 10)
     longer = purchases(1, n_customers=900)
     assert_rolled_up(result[0].roll_up(longer), longer)
+
+
+@pytest.mark.parametrize("typed", [False, True])
+@pytest.mark.parametrize("first_days", [["2023-12-30"], ["2023-12-30", "2023-12-31"], [None]])
+def test_dates_are_dates_however_few_the_log_starts_with(first_days, typed, monkeypatch):
+    monkeypatch.setattr("skyclust.columns.logs._ROWS_INSPECTED", 100)
+    log = LOG.assign(date=[*first_days * 100, *LOG.date[100 * len(first_days) :]])
+    given = log.assign(date=pd.to_datetime(log.date)) if typed else log
+    rolled = roll_up(as_source(given), "customer_id", Usage(), None)[0]
+    last = pd.to_datetime(log.date).groupby(log.customer_id, sort=False).max()
+    assert rolled.column("days since last record").tolist() == (last.max() - last).dt.days.tolist()
 
 
 def test_a_saved_model_labels_next_months_log_and_holds_no_key(result, tmp_path):

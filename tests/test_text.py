@@ -59,7 +59,8 @@ def test_clusters_are_named_by_their_phrases_and_shown_with_their_texts(result):
         passes = np.array([any(f" {one} " in f" {' '.join(words_of(text))} " for one in phrases) for text in TEXTS])
         assert cluster.rule.coverage == pytest.approx(passes[first.labels == cluster.number].mean())
     assert first.typical_texts(0)[0] in result.html() and first.typical_texts(0)[0] in first.html()
-    assert not any(text in result.html(include_rows=False) for text in TEXTS)
+    without_rows = result.html(include_rows=False)
+    assert not any(text in without_rows for text in TEXTS)
 
 
 def test_the_order_of_rows_and_the_threads_change_nothing(result):
@@ -165,6 +166,18 @@ def test_names_addresses_and_rare_remarks_are_no_text():
     assert "text" not in skyclust.explore(table).roles.values()
     with pytest.raises(skyclust.InputError, match="no effect"):
         skyclust.explore(table, text_model="sentences")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_words_dealt_out_at_random_have_no_clusters(seed):
+    numbers = np.random.default_rng(seed).zipf(1.2, (400, 7)) % 26**3
+    texts = [" ".join("".join(chr(97 + n // 26**p % 26) for p in range(3)) for n in row) for row in numbers]
+    assert not skyclust.explore(pd.DataFrame({"message": texts})).has_structure
+
+
+def test_two_subjects_are_clusters():
+    first = skyclust.explore(TABLE[TRUTH < 2])
+    assert first.has_structure and ami(TRUTH[TRUTH < 2], first[0].labels) > 0.95
 
 
 def test_texts_with_no_word_in_common_are_refused():

@@ -124,7 +124,7 @@ def test_int96_dates_keep_their_year(tmp_path):
     moments = pa.table({"until": [dt.datetime(9999, 12, 31), dt.datetime(1500, 1, 2)]})
     parquet.write_table(moments, tmp_path / "t", use_deprecated_int96_timestamps=True, store_schema=False)
     expected = ["9999-12-31 00:00:00", "1500-01-02 00:00:00"]
-    assert skyclust.read_table(tmp_path / "t").head().columns["until"] == expected
+    assert list(skyclust.read_table(tmp_path / "t").head().columns["until"]) == expected
     assert [row[0] for row in cells_of(tmp_path / "t")[1]] == expected
 
 

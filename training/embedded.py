@@ -110,7 +110,6 @@ def searched(kind, family, form, table, options, truth):
     result = skyclust.explore(table, n_jobs=1, **options)
     found = {"kind": kind, "family": family, "form": form, "has_structure": result.has_structure}
     pool, rows = result._exploration.pool, result._exploration.table.rows
-    found["links"] = embedded.links_against_twin(result._exploration.table, 0)
     if truth is None:
         return found
     amis, traits = (
@@ -175,8 +174,7 @@ def main(folder, locked, with_peers):
     print(scored[scored.form == "whole"].set_index(["kind", "family", "locked"])[figures].sort_index().round(3), "\n")
     for keys in (["kind", "form", "locked"], ["kind", "form"])[: 1 + locked]:
         print(scored.groupby(keys)[figures].mean().round(3), "\n")
-    verdicts = {"has_structure": ["sum", "size"], "links": ["min", "max"]}
-    print(runs.groupby(["kind", "form", "locked"]).agg(verdicts).round(2), "\n")
+    print(runs.groupby(["kind", "form", "locked"]).has_structure.agg(["sum", "size"]), "\n")
     if with_peers:
         names = scored.family[(scored.kind == "words") & (scored.form == "whole")]
         table = pd.DataFrame({name: peers(folder, name) for name in names})

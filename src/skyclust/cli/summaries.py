@@ -45,7 +45,7 @@ def _print_clusters(clustering: Clustering) -> None:
         say()
         say("Typical texts", bold=True)
         for number, said in enumerate(texts):
-            say(f"{number}: {' | '.join(shortened(text, _LONGEST_EXAMPLE) for text in said[:2])}")
+            say(f"{number}: {shortened(' | '.join(said), 2 * _LONGEST_EXAMPLE)}")
     elif any(examples := [one.typical_names or clustering.typical_texts(one.number) for one in shown]):
         say()
         by = next((f", by {name}" for name, role in result.roles.items() if role == "name"), "")

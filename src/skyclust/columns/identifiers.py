@@ -7,6 +7,7 @@ import numpy as np
 
 from skyclust.base.arrays import Floats
 from skyclust.columns.kind import MOSTLY, Inspection, words_in
+from skyclust.io.table import as_text
 
 NAME, IGNORE = "name", "ignore"
 _ENTITIES = (
@@ -43,7 +44,7 @@ def is_named_as_entity(name: str, person: bool = False) -> bool:
 def is_contact(seen: Inspection) -> bool:
     """E-mail addresses or telephone numbers."""
     if _TELEPHONE_NAME.search(words_in(seen.name)):
-        filled = [cell for cell in seen.reader.texts(seen.name)[:300] if cell.strip()]
+        filled = [cell for cell in as_text(seen.reader.cells(seen.name)[:300]) if cell.strip()]
         if (
             np.mean([len(re.findall(r"\d", cell)) >= 7 > len(cell.partition(".")[2]) for cell in filled] or [False])
             > 0.5

@@ -23,7 +23,7 @@ from skyclust.io.values import Moments, texts_of
 
 COUNT = "number of records"
 # Kinds show in this many rows.
-_ROWS_INSPECTED = 20_000
+_ROWS_INSPECTED, _ROWS_OF_A_BATCH = 20_000, 2000
 # More shares would outweigh every other column. A column with more levels than the second is one of keys.
 _MOST_SHARES, _MOST_SPELLINGS = 10, 5000
 # The order of a sum changes its last digits, and nothing may depend on the order of rows.
@@ -48,12 +48,10 @@ class Logged:
         if self.how == "dates":
             event = "record" if self.name.lower() == "date" else self.name
             return [f"days since first {event}", f"days since last {event}", f"first {self.name}", f"last {self.name}"]
-        starts = {
-            "same": [""],
-            "amounts": ["total ", "mean "],
-            "rate": ["share of "],
-            "distinct": ["distinct "],
-        }
+        if self.how == "distinct":
+            # A name that ended as a key's does would make levels of the counts.
+            return [f"distinct {self.name} values"]
+        starts = {"same": [""], "amounts": ["total ", "mean "], "rate": ["share of "]}
         return [start + self.name for start in starts[self.how]]
 
     @property
@@ -157,7 +155,8 @@ class RollUp:
             if not has_key.all():
                 keys, batch = keys.filter(has_key), batch.take(np.flatnonzero(has_key))
         reader = Reader(batch, self.decimal, spellings)
-        figures[self.key, "rows", "sum"] = ones = np.broadcast_to(1.0, batch.n_rows)
+        ones, zeros = (np.broadcast_to(value, batch.n_rows) for value in (1.0, 0.0))
+        figures[self.key, "rows", "sum"] = ones
         for column in self.columns:
             if column.reading is None:
                 pairs[column.name] = Pairs.of(as_keys(reader.cells(column.name)))
@@ -169,7 +168,7 @@ class RollUp:
             figures[column.name, "known", "sum"] = ones if is_full else is_known.astype(float)
             rows = np.flatnonzero(~is_known)
             unread = column.reading.unread(Reader(batch.take(rows), self.decimal, spellings), values[rows])
-            figures[column.name, "unread", "sum"] = np.bincount(rows, unread, len(values)) if len(rows) else ones * 0
+            figures[column.name, "unread", "sum"] = np.bincount(rows, unread, len(values)) if len(rows) else zeros
             for fold, (_, neutral) in FOLDS.items():
                 figures[column.name, "values", fold] = values if is_full else np.where(is_known, values, neutral)
         return Totals(keys, figures, pairs, n_rows - batch.n_rows, tuple(batch.notes))
@@ -284,6 +283,9 @@ def _logged(seen: Inspection, role: str | None) -> Logged | None:
     kind = kind_of(seen, None if role == NAME else role)
     if kind.role in ("boolean", "ordinal") and seen.is_all_numbers and seen.name not in seen.reader.table.categories:
         kind = Number
+    elif kind.role == "boolean" and role is None and Date.recognises(seen):
+        # A long log starts with a day or two.
+        kind = Date
     is_amount = issubclass(kind, Quantity) and kind.role in ("number", "date") and role != NAME
     if not is_amount or not seen.levels:
         is_unique = len(seen.levels) == seen.reader.table.n_rows and role is None
@@ -299,12 +301,19 @@ def _has_fractions(seen: Inspection) -> bool:
     return bool(np.nansum(seen.reader.numbers(seen.name) % 1))
 
 
-def _start(source: Source) -> Table:
+def _thinned(batch: Table) -> Table:
+    return batch.take(np.arange(0, batch.n_rows, max(1, batch.n_rows // _ROWS_OF_A_BATCH)))
+
+
+def _inspected(source: Source) -> Table:
+    """The start of the log, or rows from all over it if a column begins later."""
     batches: list[Table] = []
     for batch in source.read(False):
         batches.append(batch.take(slice(_ROWS_INSPECTED)))
         if sum(one.n_rows for one in batches) >= _ROWS_INSPECTED:
-            break
+            start = concatenate(batches)
+            is_enough = all(Inspection(Reader(start), name).levels for name in start.columns)
+            return start if is_enough else concatenate(source.map(_thinned))
     return concatenate(batches)
 
 
@@ -312,7 +321,7 @@ def roll_up(
     source: Source, key: str | int, usage: Usage, outcome: str | int | None
 ) -> tuple[Source, Usage, str | int | None]:
     """One row for each value of `key`, in order of first appearance, and the user's say in terms of those rows."""
-    head = _start(source)
+    head = _inspected(source)
     (name,), reader = head.resolve(key), Reader(head)
     roles: Mapping[str | None, str] = {_in_log(column, head): role for column, role in usage.roles.items()}
     others = [other for other in head.columns if other != name and roles.get(other) != IGNORE]

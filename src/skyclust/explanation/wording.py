@@ -40,9 +40,10 @@ def relate(first: Ints, labels: Ints, has_structure: bool = True) -> Relation:
 
     def nesting(kind: str, parts: list[str], n_before: int, n_after: int) -> Relation:
         """Name the groups only if that is short."""
-        detail = "; ".join(parts) if len("; ".join(parts)) <= _LONGEST else f"{n_before} {group}s into {n_after}"
+        named, tally = "; ".join(parts), f"{n_before} of {leader}'s {group}s into {n_after}"
+        detail = f"{leader}'s {named}" if len(named) <= _LONGEST else tally
         noise = f", and leaves {percent(lost)} of the rows as noise" if lost >= _WORTH_A_WORD else ""
-        return Relation(kind, f"{kind.capitalize()} {leader}'s {detail}{noise}.")
+        return Relation(kind, f"{kind.capitalize()} {detail}{noise}.")
 
     within_first, within_own = (float(ratio(table.max(axis=axis).sum(), table.sum())) for axis in (0, 1))
     split, merged = _families(full), _families(full.T)

@@ -10,7 +10,8 @@ from skyclust.base.arrays import Floats, Ints, ratio
 from skyclust.base.hashing import generator
 from skyclust.base.labels import cluster_means
 from skyclust.base.threads import parallel_map
-from skyclust.columns.preparation import MIN_ROWS, Prepared
+from skyclust.columns.kinds.text import Text
+from skyclust.columns.preparation import Prepared
 from skyclust.geometry.neighbours import nearest
 from skyclust.geometry.space import Space
 from skyclust.indices.agreement import noise_as_singletons
@@ -29,22 +30,24 @@ class Weights(NamedTuple):
     """Of having next to no link between clusters. Modularity alone would cut a large island for being large."""
 
 
-WEIGHTS = Weights(0.8, 0.4, 0.15)
+WEIGHTS = Weights(0.8, 0.6, 0.3)
 """From `python -m training.embedded`."""
 # Puts merits on the scale of the learned ones, by which the shortlist forms its belief.
 _SCALE = 6.0
 # Of all links. With more between them, clusters are no islands.
 _STRAY_LINKS = 0.005
-_VERDICT_ROWS, _VERDICT_COUNTS = 1000, (2, 3, 5, 9, 16, 30)
+_VERDICT_ROWS, _VERDICT_COUNTS, _ROWS_PER_CLUSTER = 1000, (2, 3, 5, 9, 16, 30), 12
 # Links between clusters, as a share of those in the twin.
 _FEWER_LINKS, _DOUBT = 0.8, 0.03
+_MORE_MODULARITY, _MODULARITY_NOISE, _DOUBT_OF_MODULARITY = 0.03, 0.4, 0.012
 
 
-def _kept_links(near: Neighbourhood, labels: Ints) -> float:
-    graph = near.graph
-    return float(
-        graph.weights @ (np.repeat(labels, np.diff(graph.starts)) == labels[graph.targets]) / graph.weights.sum()
-    )
+def _links_within(near: Neighbourhood, labels: Ints) -> tuple[float, float]:
+    """The share of links that stay within a cluster, and the share that would by chance."""
+    graph, total = near.graph, near.graph.weights.sum()
+    is_kept = np.repeat(labels, np.diff(graph.starts)) == labels[graph.targets]
+    shares = np.bincount(labels, graph.degrees) / total
+    return float(graph.weights @ is_kept / total), float(shares @ shares)
 
 
 def traits(space: Space, labelings: Ints) -> Floats:
@@ -52,12 +55,11 @@ def traits(space: Space, labelings: Ints) -> Floats:
     near, found = neighbourhood(space), []
     for own in labelings[:, near.rows]:
         labels, points = noise_as_singletons(own[None])[0], near.smooth.points[own >= 0]
-        shares = np.bincount(labels, near.graph.degrees) / near.graph.weights.sum()
         codes = np.unique(own[own >= 0], return_inverse=True)[1]
         distances = nearest(cluster_means(points, codes, codes.max() + 1), points, 2).distances
         clearance = (1 - ratio(distances[:, 0], distances[:, -1], 1.0)).sum() / len(own)
-        kept = _kept_links(near, labels)
-        found.append((kept, shares @ shares, clearance, np.exp((kept - 1) / _STRAY_LINKS)))
+        kept, by_chance = _links_within(near, labels)
+        found.append((kept, by_chance, clearance, np.exp((kept - 1) / _STRAY_LINKS)))
     return np.array(found)
 
 
@@ -72,23 +74,28 @@ def judged(pool: Pool) -> Pool:
     return replace(pool, judgement=Judgement(merits, np.ones(len(pool), dtype=bool)))
 
 
-def links_against_twin(side: Prepared, seed: int) -> float:
-    """The links between clusters as a share of those in the side's twin, at the count of clusters where it is least."""
+def _against_twin(side: Prepared, seed: int) -> tuple[Floats, int]:
+    """By the side and its twin, then by count of clusters: the share of links within them, and that by chance."""
     column, points = side.encoder.embedded, side.sample.features
     assert column is not None
     kept = np.unique(Space(points).first_copies()[~side.sample.is_blank[:, 0]])
     rows = np.searchsorted(side.probe.input_rows, side.rows[kept])
     twin = column.twin(side.encoder.schema.reader(side.probe), rows, points[kept], generator(seed, "twin"))
-    if (n_rows := min(len(twin), _VERDICT_ROWS)) < MIN_ROWS:
-        return 1.0
-    counts = [count for count in _VERDICT_COUNTS if count <= max(2, n_rows // 12)]
+    if (n_rows := min(len(twin), _VERDICT_ROWS)) < _ROWS_PER_CLUSTER:
+        return np.ones((2, 1, 2)), _ROWS_PER_CLUSTER
+    counts = [count for count in _VERDICT_COUNTS if count <= max(2, n_rows // _ROWS_PER_CLUSTER)]
 
-    def links(own: Floats) -> Floats:
+    def links(own: Floats) -> list[tuple[float, float]]:
         near = neighbourhood(Space(own[:n_rows]))
-        return np.array([1.02 - _kept_links(near, around_centres(near, count, seed)) for count in counts])
+        return [_links_within(near, around_centres(near, count, seed)) for count in counts]
 
-    return float(np.divide(*parallel_map(links, [points[kept], twin])).min())
+    return np.array(parallel_map(links, [points[kept], twin])), n_rows
 
 
 def chance_of_clusters(side: Prepared, seed: int) -> float:
-    return float(expit((_FEWER_LINKS - links_against_twin(side, seed)) / _DOUBT))
+    (own, twin), n_rows = _against_twin(side, seed)
+    if isinstance(column := side.encoder.embedded, Text) and column.model.is_words:
+        # A rare word makes a small island by chance, in either. So modularity counts, at most counts of clusters.
+        gain = np.median((own - twin) @ np.array([1.0, -1.0]))
+        return float(expit((gain - _MORE_MODULARITY - _MODULARITY_NOISE / np.sqrt(n_rows)) / _DOUBT_OF_MODULARITY))
+    return float(expit((_FEWER_LINKS - np.min((1.02 - own[:, 0]) / (1.02 - twin[:, 0]))) / _DOUBT))
