@@ -93,4 +93,4 @@ def layout(shown: Map, labels: Ints, include_rows: bool, drawn: Ints | slice = s
 
 
 def _short(values: Floats) -> list[float]:
-    return [int(value) if value.is_integer() else value for value in values.tolist()]
+    return (values if (values % 1).any() else values.astype(int)).tolist()

@@ -3,21 +3,22 @@
 import base64
 import json
 import zlib
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, partial
+from math import isnan
 
 import numpy as np
 
 from skyclust.base.arrays import Ints
 from skyclust.base.labels import members_by_cluster
 from skyclust.base.threads import parallel_map
-from skyclust.columns.kind import Variable
 from skyclust.columns.preparation import Prepared, Searched
 from skyclust.explanation.described import Described, text_columns
 from skyclust.geometry.space import Space
 from skyclust.report.layout import Data
 from skyclust.report.memo import Memo
 
+CellText = Callable[[int, float], str]
 # More marks only hide each other. Beyond those, each cluster, the noise and the outliers get some of their own.
 _DRAWN, _OF_EACH_CLUSTER, _OF_NOISE, _OUTLIERS = 3000, 10, 300, 30
 # These keep the page under a few megabytes, and quick to open.
@@ -41,13 +42,19 @@ def row_numbers(table: Searched, rows: Ints) -> Ints:
     return table.source.row_numbers(rows) if isinstance(table, Prepared) else rows + 1
 
 
-def _text(variable: Variable, value: float) -> str:
-    shown = "" if np.isnan(value) else variable.plain(value)
-    return shown[:_LONGEST_CELL] if isinstance(shown, str) else variable.text(float(f"{shown:.8g}"))
+def cell_texts(described: Described) -> CellText:
+    """Values repeat, in a column and from one page to the next, and each is put into words once."""
+
+    @cache
+    def text(place: int, value: float) -> str:
+        shown = (variable := described.schema.variables[place]).plain(value)
+        return shown[:_LONGEST_CELL] if isinstance(shown, str) else variable.text(float(f"{shown:.8g}"))
+
+    return text
 
 
-def drawn_data(table: Searched, described: Described, rows: Ints, columns: Collection[str]) -> Data:
-    pairs = zip(described.schema.variables, described.at(rows).T, strict=True)
+def drawn_data(table: Searched, described: Described, rows: Ints, columns: Collection[str], text: CellText) -> Data:
+    values, places = described.at(rows), {one.name: place for place, one in enumerate(described.schema.variables)}
     texts = {name: table.texts(name, rows) or [] for name in text_columns(table)}
     return {
         "places": rows.tolist(),
@@ -55,7 +62,11 @@ def drawn_data(table: Searched, described: Described, rows: Ints, columns: Colle
         "nameColumn": table.name_column,
         "names": table.texts(table.name_column, rows),
         "texts": [(name, [cell[:_LONGEST_TEXT] for cell in cells]) for name, cells in texts.items()],
-        "cells": [(one.name, [_text(one, v) for v in own.tolist()]) for one, own in pairs if one.name in columns],
+        "cells": [
+            (name, ["" if isnan(value) else text(place, value) for value in values[:, place].tolist()])
+            for name, place in places.items()
+            if name in columns
+        ],
     }
 
 

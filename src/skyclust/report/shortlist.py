@@ -36,7 +36,7 @@ from skyclust.report.distributions import Curves, curves_of, histograms
 from skyclust.report.layout import Data, finite, layout, ticks
 from skyclust.report.maps import map_of_clustering
 from skyclust.report.memo import Memo
-from skyclust.report.rows import drawn_data, drawn_rows, everyone
+from skyclust.report.rows import cell_texts, drawn_data, drawn_rows, everyone
 
 # These keep the page under a few megabytes, and quick to open.
 _MOST_RESULTS, _MOST_CLUSTERS, _LISTED, _ROW_COLUMNS, _MOST_CURVES = 30, 500, 100, 6, 16
@@ -143,7 +143,7 @@ class _Page:
             "borderline": cluster.borderline_rows,
         }
 
-    def clustering(self, position: int) -> Data:
+    def contents(self, position: int) -> Data:
         exploration, described = self.exploration, self.exploration.described()
         partition, explanation = exploration.partitions[position], exploration.explanations()[position]
         labels, columns, clusters = (
@@ -176,15 +176,7 @@ class _Page:
             return [shortened(text, _LONGEST_TYPICAL) for text in found]
 
         *by_cluster, whole = zip(*map(bars, values), strict=True)
-        matches = {name: ami for name, ami in explanation.matches.items() if name in values}
         return {
-            "number": position + 1,
-            "title": counted(len(explanation.clusters), noun)
-            if mentions(explanation.title, self.secrets.values())
-            else explanation.title,
-            "badges": _badges(explanation),
-            "stability": explanation.stability,
-            "remarks": remarks(replace(explanation, matches=matches), exploration.has_structure),
             "description": exploration.description(partition.recipe, len(explanation.clusters)),
             "isEdited": bool(partition.model.rule.edits),
             "nClusters": len(explanation.clusters),
@@ -198,21 +190,32 @@ class _Page:
                 self.cluster(c, own, list(values)) | {"texts": texts(c)}
                 for c, own in zip(clusters, by_cluster, strict=True)
             ],
-            "map": layout(
-                map_of_clustering(exploration, position), labels[exploration.table.rows], self.include_rows, self.drawn
-            ),
             "curves": self.curves and _curves(self.curves, members, 1 if self.include_rows else FEWEST_ROWS),
         }
 
-    def remembered(self, position: int) -> Data:
+    def clustering(self, position: int) -> Data:
+        """Its costly parts stay as they are when another clustering is edited."""
         exploration, explanation = self.exploration, self.exploration.explanations()[position]
-        words = explanation.title, explanation.relation.text, *(cluster.name for cluster in explanation.clusters)
-        sources = exploration.partitions[position].labels, exploration.described()
-        return self.memo.get((position, words, self.drawn.tobytes()), sources, partial(self.clustering, position))
+        labels, names = exploration.partitions[position].labels, tuple(own.name for own in explanation.clusters)
+        sources, n_clusters = (labels, exploration.described()), len(explanation.clusters)
+        contents = self.memo.get(names, sources, partial(self.contents, position))
+        shown = self.memo.get("map", sources, partial(map_of_clustering, exploration, position))
+        columns = {column["name"] for column in contents["columns"]}
+        matches = {name: ami for name, ami in explanation.matches.items() if name in columns}
+        is_telling = mentions(explanation.title, self.secrets.values())
+        return contents | {
+            "number": position + 1,
+            "title": counted(n_clusters, nouns(exploration.has_structure)[1]) if is_telling else explanation.title,
+            "badges": _badges(explanation),
+            "stability": explanation.stability,
+            "remarks": remarks(replace(explanation, matches=matches), exploration.has_structure),
+            "map": layout(shown, largest_only(labels, _LISTED)[exploration.table.rows], self.include_rows, self.drawn),
+        }
 
     def rows(self, shown: frozenset[str]) -> Data:
         table, described = self.exploration.table, self.exploration.described()
-        compute = partial(drawn_data, table, described, table.rows[self.drawn], shown)
+        cell = self.memo.get("cells", [described], partial(cell_texts, described))
+        compute = partial(drawn_data, table, described, table.rows[self.drawn], shown, cell)
         return self.memo.get((shown, self.drawn.tobytes()), [described], compute)
 
     def data(self, positions: Sequence[int]) -> Data:
@@ -230,7 +233,7 @@ class _Page:
             if outcome
             else None,
             "rows": self.rows(frozenset(shown)) if self.include_rows else None,
-            "results": parallel_map(self.remembered, positions),
+            "results": parallel_map(self.clustering, positions),
         }
 
 

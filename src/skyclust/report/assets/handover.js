@@ -41,5 +41,6 @@ function handover(page) {
       make("div", { class: "panel" }, make("h3", {}, "For next month's data"), command(exportCommand(data, view)),
         quiet(data.commands.export ? "This writes the named labels, a model that labels new rows, SQL and a one-page summary."
           : "Then chosen.predict(new_table, names=True), chosen.sql(), chosen.save(path) or chosen.report(path)."),
-        make("h3", {}, "To search for more like it"), command(data.commands.refine[view.position])))];
+        make("h3", {}, "To search for more like it"), command(data.commands.refine[view.position]),
+        quiet(`To steer by pointing and naming rows, use ${data.commands.export ? "skyclust app" : "result.widget()"}.`)))];
 }
