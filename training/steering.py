@@ -18,7 +18,7 @@ from skyclust.search.spaces import standardised
 from training.corpus import make, public_cases
 from training.folds import ranker_for
 
-PER_CLASS, DRAWS, WRONG = 3, 3, 0.1
+PER_CLASS, DRAWS, WRONG = 3, 2, 0.1
 
 
 def draw_examples(rng, truth):
