@@ -144,12 +144,11 @@ def peers(folder, name):
     )
     layout = UMAP(n_components=5, min_dist=0.0, metric="cosine", random_state=0, n_jobs=1).fit_transform(vectors)
     weighted = TfidfVectorizer(sublinear_tf=True, min_df=2, stop_words="english").fit_transform(table.text)
+    reduced = TruncatedSVD(min(100, weighted.shape[1] - 1), random_state=0).fit_transform(weighted)
     found = {
         "UMAP, HDBSCAN": HDBSCAN(min_cluster_size=10).fit_predict(layout),
         "UMAP, k-means told k": kmeans.fit_predict(layout),
-        "TF-IDF, k-means told k": kmeans.fit_predict(
-            normalize(TruncatedSVD(100, random_state=0).fit_transform(weighted))
-        ),
+        "TF-IDF, k-means told k": kmeans.fit_predict(normalize(reduced)),
     }
     return {peer: adjusted_mutual_info_score(truth, labels) for peer, labels in found.items()}
 
