@@ -35,7 +35,7 @@ _TIMED = """async (step) => {
   await answered;
   await frame();
   await frame();
-  return [(performance.now() - start) / 1000, one(".toolbar [role=alert]").textContent];
+  return [(performance.now() - start) / 1000, one(".toolbar .trouble")?.textContent];
 }"""
 EDITS = ("Rename", "Split", "Merge", "Undo")
 SEARCHES = ("More like this", "Something else", "More groups", "Change the columns", "Name a row")
