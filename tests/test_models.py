@@ -21,7 +21,11 @@ def test_predict_gives_the_labels_also_after_loading(n_rows, options, tmp_path):
         assert (one.predict(X) == one.labels).all() and (again.predict(X) == one.labels).all()
         assert (again.labels == one.labels).all() and again.explanation == one.explanation
         assert again.description == one.description
-    assert loaded.notes == result.notes and loaded.html() == result.html()
+    assert loaded.notes == result.notes
+    # Histograms are of all rows, and a file holds only the searched ones.
+    whole = loaded if len(result.candidates.rows) == n_rows else skyclust.load(tmp_path / "run.skyclust", table=X)
+    is_same_page = whole.html() == result.html()
+    assert is_same_page
 
 
 def test_predict_does_not_depend_on_batching(penguin_result, penguins):

@@ -108,7 +108,8 @@ def choose_k(
     compile_once()
     with threads(n_jobs):
         if method is partitions is indices is None and metric == "euclidean" and scale and not voting.as_nbclust:
-            return estimate(search_table(source, SearchOptions(usage=usage, seed=voting.seed)), counts, voting)
+            found = search_table(source, SearchOptions(usage=usage, seed=voting.seed))
+            return estimate(replace(found, n_jobs=n_jobs), counts, voting)
         if isinstance(table, np.ndarray) and columns is None:
             usage = replace(usage, columns=tuple(source.head().columns))
         return vote(source, usage, [name or "ward.D2" for name in methods], partitions, counts, scale, voting)

@@ -1,8 +1,9 @@
 """The answer to "how many clusters?"."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,11 @@ from skyclust.report.rows import drawn_rows
 
 # The page maps the answer, the runner-up, and a few more with this much support.
 _MOST_LIKELY, _LIKELY = 8, 0.02
+
+
+class Tallies(NamedTuple):
+    leader: str
+    by_method: dict[str, Tally]
 
 
 @dataclass(frozen=True)
@@ -46,8 +52,7 @@ class CountChoice:
     labels: Ints = field(repr=False)
     support: dict[int, float] = field(repr=False)
     at_edge: bool
-    method: str
-    by_method: dict[str, Tally] = field(repr=False)
+    _tallies: Callable[[], Tallies] = field(repr=False)
     notes: list[str] = field(repr=False)
     is_estimate: bool = field(repr=False)
     """False for a plain vote."""
@@ -58,6 +63,14 @@ class CountChoice:
     """The estimate when no range is given."""
     _searched_by_k: dict[int, Ints] = field(default_factory=dict, repr=False)
     """For an estimate, the best labels of the searched rows at each k with support."""
+
+    @property
+    def method(self) -> str:
+        return self._tallies().leader
+
+    @property
+    def by_method(self) -> dict[str, Tally]:
+        return self._tallies().by_method
 
     @property
     def majority(self) -> int | None:

@@ -1,18 +1,19 @@
 """One estimate of k: that of the first result of a search, or 1 if the table has no clusters."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from skyclust.base.arrays import Ints
 from skyclust.base.errors import InputError
-from skyclust.base.threads import parallel_map
+from skyclust.base.threads import once, parallel_map, threads
 from skyclust.columns.preparation import EMPTY
-from skyclust.counting.answer import CountChoice
+from skyclust.counting.answer import CountChoice, Tallies
 from skyclust.counting.votes import Voting, is_at_edge, possible_counts
 from skyclust.exploration.choice import check_selection
 from skyclust.exploration.exploration import Exploration
+from skyclust.geometry.space import Space
 from skyclust.indices.agreement import adjusted_rand
 from skyclust.ranking.shortlist import standing
 from skyclust.search.default import jobs_for_counts
@@ -66,6 +67,25 @@ def _leaders(chosen: Exploration, support: dict[int, float]) -> dict[int, Ints]:
     return {k: best.get(k, np.zeros_like(labels[0])) for k, weight in support.items() if weight > 0}
 
 
+@dataclass(frozen=True)
+class _Witnesses:
+    """The indices have no say in the estimate, so they vote only once someone looks."""
+
+    voting: Voting
+    space: Space
+    counts: list[int]
+    labels: Ints
+    n_jobs: int | None
+
+    @once
+    def __call__(self) -> Tallies:
+        with threads(self.n_jobs):
+            found = parallel_map(lambda method: self.voting.tally(self.space, method, self.counts), _WITNESS_METHODS)
+        tallies = dict(zip(_WITNESS_METHODS, found, strict=True))
+        leader = max(tallies, key=lambda method: adjusted_rand(self.labels[None], tallies[method].partitions).max())
+        return Tallies(leader, tallies)
+
+
 def estimate(exploration: Exploration, counts: Sequence[int] | None, voting: Voting) -> CountChoice:
     chosen, table, main = _first(exploration), exploration.table, exploration.pool.main.geometry
     k = free = _count(chosen) if exploration.has_structure else 1
@@ -80,17 +100,13 @@ def estimate(exploration: Exploration, counts: Sequence[int] | None, voting: Vot
     witness = voting.metric.space(main.points[:_WITNESS_ROWS])
     voted = [count for count in wanted if count > 1 and (counts or count <= MOST_CLUSTERS)]
     voted = possible_counts(voted or [2], witness, [])
-    by_method = parallel_map(lambda method: voting.tally(witness, method, voted), _WITNESS_METHODS)
-    tallies = dict(zip(_WITNESS_METHODS, by_method, strict=True))
     support = _support(chosen, k, wanted)
-    head = labels[None, table.rows[: witness.n_rows]]
     return CountChoice(
         n_clusters=k,
         labels=labels,
         support=support,
         at_edge=counts is not None and is_at_edge(k, wanted),
-        method=max(tallies, key=lambda method: adjusted_rand(head, tallies[method].partitions).max()),
-        by_method=tallies,
+        _tallies=_Witnesses(voting, witness, voted, labels[table.rows[: witness.n_rows]], exploration.n_jobs),
         notes=notes,
         is_estimate=True,
         _points=(chosen.pool.spaces[chosen.partitions[0].recipe.space].geometry if k > 1 else main).points,

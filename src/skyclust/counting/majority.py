@@ -1,6 +1,7 @@
 """How many clusters, by the votes of indices on one method's partitions."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from skyclust.base.labels import renumber
 from skyclust.columns.labels import read_labels
 from skyclust.columns.preparation import prepare
 from skyclust.columns.schema import Usage
-from skyclust.counting.answer import CountChoice
+from skyclust.counting.answer import CountChoice, Tallies
 from skyclust.counting.votes import Voting, count_votes, is_at_edge, possible_counts
 from skyclust.geometry.space import Space
 from skyclust.indices.batch import Batch
@@ -86,8 +87,7 @@ def vote(
         labels=everyone,
         support=support,
         at_edge=is_at_edge(k, wanted),
-        method=leader,
-        by_method=tallies,
+        _tallies=partial(Tallies, leader, tallies),
         notes=notes,
         is_estimate=False,
         _points=points,

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from skyclust.base.arrays import Floats, Ints
+from skyclust.base.arrays import Floats, Ints, as_ints
 from skyclust.base.labels import members_by_cluster, sizes_of
 from skyclust.base.phrases import listed
 from skyclust.base.threads import parallel_map
@@ -91,7 +91,7 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
     """Everything but the relation, and the rules' figures."""
     setting, telling = _narrowed(subject, setting)
     described, searched, schema = setting.described, setting.table.rows, setting.described.schema
-    searched_labels, variables = subject.labels[searched], schema.variables
+    searched_labels, variables = as_ints(subject.labels[searched]), schema.variables
     values, labels, n_used = described.at(searched[:_ROWS]), searched_labels[:_ROWS], described.n_used
     codes = binned(schema, values)
     separations = separation(codes, labels)

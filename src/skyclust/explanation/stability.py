@@ -12,6 +12,8 @@ from skyclust.indices.agreement import contingency
 _STRAY_LINKS = 0.02
 # Rows at a border lie this much thinner than at the centres if two Gaussians are about four deviations apart.
 _DEEP = 0.4
+# The edge of an even shape alone gives 1.4.
+_THINNER = 1.5
 # The table of links grows with the square of this.
 _MOST_COMPARED = 500
 
@@ -35,6 +37,14 @@ def _has_valley(first: Floats, second: Floats) -> bool:
     return bool(((along > border) == is_second).mean() >= 0.9 and counts[0] <= _DEEP * min(counts[1:]))
 
 
+def _thins_out(space: Space, first: Bools, second: Bools) -> bool:
+    """Whether the rows that link two clusters have their neighbours much further off than is usual in either."""
+    rows, distances = space.neighbours(10)
+    is_border = (first & second[rows].any(axis=1)) | (second & first[rows].any(axis=1))
+    border, *insides = (np.median(distances[own, -1]) for own in (is_border, first, second))
+    return bool(border >= _THINNER * min(insides))
+
+
 def lie_apart(space: Space, labels: Ints) -> Bools:
     """For each cluster, whether a gap or a deep dip in density parts it from every other."""
     rows, points, apart = space.neighbours(10).rows, space.components(10), np.ones(labels.max() + 1, dtype=bool)
@@ -42,6 +52,10 @@ def lie_apart(space: Space, labels: Ints) -> Bools:
     links = contingency(np.repeat(labels, rows.shape[1]), labels[rows].ravel())[:-1, :-1]
     links = np.pad(links, ((0, 0), (0, len(links) - links.shape[1])))
     totals = links.sum(axis=1)
-    for pair in np.argwhere(np.triu(links + links.T > _STRAY_LINKS * np.minimum(totals, totals[:, None]), 1)):
-        apart[pair] &= _has_valley(points[labels == pair[0]], points[labels == pair[1]])
+    are_many = links + links.T > _STRAY_LINKS * np.minimum(totals, totals[:, None])
+    # A cut across a thin shape is short, and has few links too.
+    for pair in np.argwhere(np.triu(links + links.T if space.n_columns <= 3 else are_many, 1)):
+        first, second = labels == pair[0], labels == pair[1]
+        if apart[pair].any() and (are_many[*pair] or not _thins_out(space, first, second)):
+            apart[pair] &= _has_valley(points[first], points[second])
     return apart

@@ -1,6 +1,9 @@
 """Evidence of clusters: how lumpy a table is, and how much more so than its twins. None of it needs a search."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from operator import call
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -127,7 +130,10 @@ def _on_axes(points: Floats) -> Floats:
     return centred @ principal_axes(centred, _DIMENSIONS).directions
 
 
-def _twin_evidence(sample: Sample, bent: Floats, is_measure: Bools, seed: int) -> Evidence:
+def _twin_evidence(
+    sample: Sample, bent: Floats, is_measure: Bools, seed: int, beside: Callable[[], Evidence]
+) -> Evidence:
+    """Also what `beside` finds, which keeps a second thread busy."""
     rng, kept = generator(seed, "twins"), spread_over(np.arange(len(sample.names)), _FEATURES)
     head = slice(_ROWS if len(kept) > FEW_DIMENSIONS else 2 * _ROWS)
     is_blank, blocks, is_level = sample.is_blank[head, kept], sample.blocks[kept], sample.is_level[kept]
@@ -148,7 +154,8 @@ def _twin_evidence(sample: Sample, bent: Floats, is_measure: Bools, seed: int) -
         }
         return {f"{side}_{name}": value for side, found in sides.items() for name, value in found.items()}
 
-    own, *others = parallel_map(measure, [values, *twins(values, is_blank, categories, _TWINS, rng)])
+    tables = [values, *twins(values, is_blank, categories, _TWINS, rng)]
+    aside, own, *others = parallel_map(call, [beside, *(partial(measure, table) for table in tables)])
     excess = {f"{name}_over_twins": own[name] - float(np.mean([other[name] for other in others])) for name in own}
     piles = np.array([np.unique(column, return_counts=True)[1].max() for column in values.T]) / len(values)
     variances = _on_axes(values).var(axis=0) + 1e-12
@@ -157,7 +164,7 @@ def _twin_evidence(sample: Sample, bent: Floats, is_measure: Bools, seed: int) -
         "mean_pile": piles.mean(),
         "leading_share": variances[0] / variances.sum(),
     }
-    return own | excess | shape
+    return aside | own | excess | shape
 
 
 def evidence_of_structure(sample: Sample, options: SearchOptions) -> Evidence:
@@ -167,7 +174,11 @@ def evidence_of_structure(sample: Sample, options: SearchOptions) -> Evidence:
     is_fine = ~sample.is_discrete & (sample.is_blank.mean(axis=0) < _PATCHY)
     is_measure = is_fine | ~is_fine.any()
     bent = unskewed(sample, unskewing_powers(sample)).apply(sample.features)
-    found = _column_evidence(sample, bent, generator(seed, "valleys")) | _twin_evidence(sample, bent, is_measure, seed)
-    found |= _gap_evidence(sample, is_fine) if is_fine.any() else _NO_GAPS
+
+    def dips_and_gaps() -> Evidence:
+        gaps = _gap_evidence(sample, is_fine) if is_fine.any() else _NO_GAPS
+        return _column_evidence(sample, bent, generator(seed, "valleys")) | gaps
+
+    found = _twin_evidence(sample, bent, is_measure, seed, dips_and_gaps)
     found |= {"n_rows": len(bent), "n_features": len(is_fine), "n_fine": is_fine.sum(), "fine_share": is_fine.mean()}
     return found | {"level_share": sample.is_level.mean(), "blank_share": sample.is_blank.mean()}

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
 from skyclust.base.threads import parallel_map
 from skyclust.columns.preparation import Sample
-from skyclust.search.families import FAMILIES, MOST_CLUSTERS, Plan, mixed_mixtures
+from skyclust.search.families import FAMILIES, MOST_CLUSTERS, Plan, mixed_mixtures, shared_spectrum
 from skyclust.search.options import MOST_CLUSTERS as LIMIT
 from skyclust.search.options import Constraints, SearchOptions
 from skyclust.search.pool import Job, Pool, PoolBuilder, repaired_pool
@@ -65,10 +66,12 @@ def _family_jobs(space: SearchSpace, families: Iterable[str], plan: Plan) -> lis
 def fill(builder: PoolBuilder, options: SearchOptions) -> None:
     sample = builder.sample
     main = builder.add_space(*main_space(sample, options.metric))
-    others = [other_scalings(sample, main.projection), views(sample, main.projection, options.seed)]
-    for found in parallel_map(list, others):
-        for kind, projection in found:
-            builder.add_space(kind, projection)
+    finders = [views(sample, main.projection, options.seed), other_scalings(sample, main.projection)]
+    # Views take longest, so another thread has time to prepare what the main space's families share.
+    shared = map(shared_spectrum, [main.geometry] * (builder.deadline is None))
+    found = parallel_map(list[Any], [*finders, shared])
+    for kind, projection in found[1] + found[0]:
+        builder.add_space(kind, projection)
     jobs = []
     for space in builder.spaces.values():
         plan = _plan(space, space is main, options.constraints, options.seed)
