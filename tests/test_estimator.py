@@ -48,7 +48,7 @@ def test_a_pickle_holds_no_id(penguins):
     pickled = pickle.dumps(fitted)
     again = pickle.loads(pickled)
     assert (again.predict(table) == fitted.labels_).all()
-    assert "RING" not in again.result_.html() and again.result_[0].title == fitted.result_[0].title
+    assert "RING5Z" not in again.result_.html() and again.result_[0].title == fitted.result_[0].title
     assert again.result_.html(include_rows=False) == fitted.result_.html(include_rows=False)
     with zipfile.ZipFile(io.BytesIO(pickled[pickled.index(b"PK\3\4") :])) as saved:
         assert not any(b"RING5Z" in content for content in [pickled, *map(saved.read, saved.namelist())])

@@ -26,6 +26,7 @@ CLUSTERED = {
     "with_categories": (tables.mixed_table, 60),
     "several_views": (tables.views_table, 130),
     "planted": (records.planted_table, 360),
+    "far_planted": (records.far_planted_table, 500),
     "rounded": (records.rounded_groups, 90),
     "clustered_survey": (partial(records.survey, clustered=True), 30),
     "latent_classes": (records.latent_classes, 50),

@@ -7,13 +7,13 @@ from skyclust.ranking.ranker import Forest
 from training.examples import CANDIDATES, EVIDENCE, cache_path
 
 _COMMON = {"use_missing": False, "deterministic": True, "force_col_wise": True, "verbose": -1, "extra_trees": True}
-_MERIT = {"objective": "l2", "learning_rate": 0.05, "num_leaves": 48, "min_data_in_leaf": 60, "feature_fraction": 0.15}
+_MERIT = {"objective": "l2", "learning_rate": 0.045, "num_leaves": 56, "min_data_in_leaf": 60, "feature_fraction": 0.15}
 _MERIT |= {"max_bin": 63, "lambda_l2": 20}
 _STRUCTURE = {"objective": "binary", "learning_rate": 0.025, "num_leaves": 12, "min_data_in_leaf": 10}
 _STRUCTURE |= {"feature_fraction": 0.3, "lambda_l2": 3}
 _SPEAK_FOR_CLUSTERS = ("column_valley", "column_valley_depth", "column_split", "clearance", "second_piece", "n_pieces")
 _SPEAK_FOR_CLUSTERS += ("density_valley", "density_valley_depth", "density_split")
-_TREES = {"merit": 600, "flat_merit": 600, "structure": 1200}
+_TREES = {"merit": 900, "flat_merit": 800, "structure": 1200}
 
 
 def merits(case, example):
@@ -32,7 +32,13 @@ def merits(case, example):
 
 def _merit_weight(case, example):
     if not case.is_real:
-        return 2.0 if len(example["classes"]) > 1 else 1.0 if case.form == "generated" else 1.5
+        return (
+            2.0
+            if len(example["classes"]) > 1 or case.group == "far_planted"
+            else 1.0
+            if case.form == "generated"
+            else 1.5
+        )
     # Classes that no candidate comes near teach little.
     return (
         (4.5 if case.form == "whole" else 2.1)

@@ -128,6 +128,10 @@ def recorded_table(rng, distance=0.0):
     return _with_blanks(rng, frame, frame.columns[carriers]), labels
 
 
+def far_planted_table(rng):
+    return recorded_table(rng, rng.uniform(6, 9))
+
+
 def planted_table(rng):
     return recorded_table(rng, rng.choice([log_uniform(rng, 3.5, 10), 7.0]))
 

@@ -58,7 +58,6 @@ class Setting:
     table: Searched
     described: Described
     has_structure: bool
-    seed: int
     outcome: Outcome | None = None
 
 
@@ -135,7 +134,7 @@ def _draft(subject: Subject, setting: Setting) -> Explanation:
 
     outside = [column for column in shown if column >= n_used]
     matches = {variables[c].name: _agreement(described.values[:, c], subject.labels[described.rows]) for c in outside}
-    jaccards = reproduction(subject.space, searched_labels, subject.recipe, setting.seed)
+    jaccards = reproduction(subject.space, searched_labels, subject.recipe)
     apart = lie_apart(subject.space, searched_labels) & setting.has_structure
     sizes = sizes_of(subject.labels)
     clusters = tuple(

@@ -140,7 +140,7 @@ class Exploration:
             )
             for p in self.partitions
         ]
-        setting = Setting(self.table, self.described(), self.has_structure, self.options.seed, self.outcome)
+        setting = Setting(self.table, self.described(), self.has_structure, self.outcome)
         with threads(self.n_jobs):
             return explain(subjects, setting, list(self.explained_so_far()))
 
@@ -165,7 +165,7 @@ class Exploration:
     def judged(self, pool: Pool, constraints: Constraints) -> Pool:
         def judge(side: str, part: Pool) -> Pool:
             part = embedded.judged(part) if side else self.ranker.judged(part, getattr(self.table, "sample", None))
-            return part if self.has_clusters(side) else with_segments(part, constraints, self.options.seed)
+            return part if self.has_clusters(side) else with_segments(part, constraints)
 
         return judged_by_side(pool, judge, side_order(self.table, self.options, self.unclustered))
 

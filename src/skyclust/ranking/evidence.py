@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from operator import call
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -130,11 +129,9 @@ def _on_axes(points: Floats) -> Floats:
     return centred @ principal_axes(centred, _DIMENSIONS).directions
 
 
-def _twin_evidence(
-    sample: Sample, bent: Floats, is_measure: Bools, seed: int, beside: Callable[[], Evidence]
-) -> Evidence:
+def _twin_evidence(sample: Sample, bent: Floats, is_measure: Bools, beside: Callable[[], Evidence]) -> Evidence:
     """Also what `beside` finds, which keeps a second thread busy."""
-    rng, kept = generator(seed, "twins"), spread_over(np.arange(len(sample.names)), _FEATURES)
+    rng, kept = generator(0, "twins"), spread_over(np.arange(len(sample.names)), _FEATURES)
     head = slice(_ROWS if len(kept) > FEW_DIMENSIONS else 2 * _ROWS)
     is_blank, blocks, is_level = sample.is_blank[head, kept], sample.blocks[kept], sample.is_level[kept]
     # However blanks were filled, the twins must be able to do the same.
@@ -145,7 +142,7 @@ def _twin_evidence(
     is_all_measures = is_measure.all() and not sample.is_discrete.any()
 
     def measure(own: Floats) -> Evidence:
-        points, starts = _on_axes((own + jitter)[:, is_measure]), generator(seed, "lumpiness")
+        points, starts = _on_axes((own + jitter)[:, is_measure]), generator(0, "lumpiness")
         measures = _lumpiness(Space(points), starts)
         sides = {
             "measures": measures,
@@ -155,7 +152,8 @@ def _twin_evidence(
         return {f"{side}_{name}": value for side, found in sides.items() for name, value in found.items()}
 
     tables = [values, *twins(values, is_blank, categories, _TWINS, rng)]
-    aside, own, *others = parallel_map(call, [beside, *(partial(measure, table) for table in tables)])
+    tasks: list[Callable[[], Evidence]] = [beside, *(partial(measure, table) for table in tables)]
+    aside, own, *others = parallel_map(lambda task: task(), tasks)
     excess = {f"{name}_over_twins": own[name] - float(np.mean([other[name] for other in others])) for name in own}
     piles = np.array([np.unique(column, return_counts=True)[1].max() for column in values.T]) / len(values)
     variances = _on_axes(values).var(axis=0) + 1e-12
@@ -168,7 +166,7 @@ def _twin_evidence(
 
 
 def evidence_of_structure(sample: Sample, options: SearchOptions) -> Evidence:
-    seed = options.seed
+    """It takes no seed, since whether a table has clusters must not depend on one."""
     if options.is_cosine:
         sample = replace(sample, features=unit_rows(sample.features))
     is_fine = ~sample.is_discrete & (sample.is_blank.mean(axis=0) < _PATCHY)
@@ -177,8 +175,8 @@ def evidence_of_structure(sample: Sample, options: SearchOptions) -> Evidence:
 
     def dips_and_gaps() -> Evidence:
         gaps = _gap_evidence(sample, is_fine) if is_fine.any() else _NO_GAPS
-        return _column_evidence(sample, bent, generator(seed, "valleys")) | gaps
+        return _column_evidence(sample, bent, generator(0, "valleys")) | gaps
 
-    found = _twin_evidence(sample, bent, is_measure, seed, dips_and_gaps)
+    found = _twin_evidence(sample, bent, is_measure, dips_and_gaps)
     found |= {"n_rows": len(bent), "n_features": len(is_fine), "n_fine": is_fine.sum(), "fine_share": is_fine.mean()}
     return found | {"level_share": sample.is_level.mean(), "blank_share": sample.is_blank.mean()}

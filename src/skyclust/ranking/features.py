@@ -528,7 +528,7 @@ def step_traits(traits: Traits) -> Traits:
     """What the best candidates gain from one cluster fewer to this count, and to one more. An elbow shows here."""
     counts, steps = traits["n_clusters"].astype(int), Traits()
     present, places = np.unique(counts, return_inverse=True)
-    names = [f"{side}_{trait}" for side in ("main", "local") for trait in _COMPARED_ACROSS_K]
+    names = [f"{side}_{trait}" for side in _SIDES for trait in _COMPARED_ACROSS_K]
     for name in (*names, "peer_mean", "peer_other_space"):
         values = -np.log(traits[name] + 1e-3) if name.endswith(("within", "conductance")) else traits[name]
         best = np.full(len(present), -np.inf)
@@ -536,6 +536,16 @@ def step_traits(traits: Traits) -> Traits:
         gains = np.diff(best, prepend=0.0, append=best[-1]) / np.diff(present, prepend=1, append=present[-1] + 1)
         steps |= {f"{name}_step_here": gains[places], f"{name}_step_next": gains[places + 1]}
         steps[f"{name}_elbow"] = (gains[places] - gains[places + 1]) / (np.abs(gains).mean() + 1e-9)
+    # A split into clusters that lie apart is too coarse if a finer one does as well.
+    is_sizeable = (traits["smallest_share"] > 0.1) & (traits["smallest_size"] >= 6) & (traits["noise_share"] == 0)
+    for name, usable in {
+        "finer": is_sizeable,
+        "finer_in_columns": is_sizeable & (traits["from_directions"] == 0),
+    }.items():
+        best = np.zeros(len(present) + 1)
+        np.maximum.at(best, places, traits["own_least_separation"] * usable)
+        finer = np.maximum.accumulate(best[::-1])[::-1][places + 1]
+        steps |= {f"{name}_separation": finer, f"{name}_separation_ratio": finer / (best[places] + 0.1)}
     return steps
 
 

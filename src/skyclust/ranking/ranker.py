@@ -19,6 +19,8 @@ MODELS = Path(__file__).with_name("models")
 MODEL_NAMES = ("merit", "flat_merit", "structure")
 # What it is worth to neither cut nor join pieces, if their gaps are about three times any step within them.
 _CLEAN, _WIDE_GAP = 0.3, 2.9
+# Real clusters overlap more than those that the model learned from, and a miss hides the best clustering.
+_BENEFIT_OF_DOUBT = 2.5
 
 
 @kernel
@@ -98,7 +100,7 @@ class Ranker:
 
     def chance_of_structure(self, evidence: Evidence) -> float:
         """The chance that a table has clusters."""
-        odds = np.exp(
+        odds = _BENEFIT_OF_DOUBT * np.exp(
             self._forests()["structure"].predict({name: np.array([value]) for name, value in evidence.items()})[0]
         )
         return float(odds / (1 + odds))

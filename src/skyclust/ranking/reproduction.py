@@ -25,8 +25,8 @@ _DEPEND_ON_ROWS = ("min_cluster_size", "eps", "repaired", "n_clusters")
 
 
 @once
-def _resample(space: Space, size: int, seed: int, number: int) -> tuple[Ints, Space]:
-    rows = generator(seed, f"resample {number}").permutation(space.n_rows)[:size]
+def _resample(space: Space, size: int, number: int) -> tuple[Ints, Space]:
+    rows = generator(0, f"resample {number}").permutation(space.n_rows)[:size]
     return rows, Space(space.points[rows])
 
 
@@ -51,29 +51,30 @@ def _refits(space: Space, recipe: Recipe, k: int, seed: int) -> Iterator[Ints]:
             yield renumber(labels[None])[0]
 
 
-def _matches(space: Space, labels: Ints, recipe: Recipe, seed: int, number: int) -> Floats:
+def _matches(space: Space, labels: Ints, recipe: Recipe, number: int) -> Floats:
     k = int(labels.max()) + 1
     needs_many = space.n_columns <= 3 or recipe.family in embedded.FAMILIES
     size = min(max(40 * k, 1500 if needs_many else 400), max(2 * space.n_rows // 3, 2 * k), _MOST_ROWS)
-    rows, resample = _resample(space, size, seed, number)
+    rows, resample = _resample(space, size, number)
     if resample.n_distinct() < 2:
         return np.full(k, np.nan)
-    runs = [_jaccard(labels[rows], refit, k) for refit in _refits(resample, recipe, k, seed + number)]
+    runs = [_jaccard(labels[rows], refit, k) for refit in _refits(resample, recipe, k, number)]
     return max(runs, key=np.nansum, default=np.zeros(k))
 
 
-def reproduction(space: Space, labels: Ints, recipe: Recipe, seed: int) -> Floats:
+def reproduction(space: Space, labels: Ints, recipe: Recipe) -> Floats:
     """Each cluster's mean Jaccard similarity, under the method that does best on one trial resample.
 
     That is the clustering's own, unless it cannot be rerun or its settings do not carry over to fewer rows.
+    The resamples take no seed, so that one clustering always gets one figure.
     """
     methods = [recipe] * (recipe.family in FAMILIES) + [Recipe(family, recipe.space) for family in _STAND_INS]
     trials = []
     methods = methods if labels.max() < _MANY_CLUSTERS else [Recipe("single", recipe.space)]
     for method in () if recipe.family in embedded.FAMILIES else methods:
-        trials.append((np.nan_to_num(_matches(space, labels, method, seed, _RESAMPLES), nan=1.0).mean(), method))
+        trials.append((np.nan_to_num(_matches(space, labels, method, _RESAMPLES), nan=1.0).mean(), method))
         if trials[-1][0] >= _GOOD_ENOUGH:
             break
     recipe = max(trials, key=lambda trial: trial[0], default=(0.0, recipe))[1]
-    matches = np.array([_matches(space, labels, recipe, seed, number) for number in range(_RESAMPLES)])
+    matches = np.array([_matches(space, labels, recipe, number) for number in range(_RESAMPLES)])
     return ratio(np.nansum(matches, axis=0), np.count_nonzero(~np.isnan(matches), axis=0))

@@ -25,7 +25,7 @@ def _usual_counts(asked: Sequence[int] | None) -> Sequence[int]:
     return _COUNTS if asked is None else [count for count in asked if count in _COUNTS] or asked
 
 
-def with_segments(pool: Pool, constraints: Constraints, seed: int) -> Pool:
+def with_segments(pool: Pool, constraints: Constraints) -> Pool:
     """The judged pool with such segmentations ahead of all else, each with its mean Jaccard similarity as its lead."""
     judgement, sizes = pool.judged(), cluster_sizes(pool.labels)
     counts, n = np.count_nonzero(sizes, axis=1), pool.labels.shape[1]
@@ -41,7 +41,7 @@ def with_segments(pool: Pool, constraints: Constraints, seed: int) -> Pool:
 
     def reproduced(candidate: int) -> float:
         recipe = pool.home(candidate)
-        return float(reproduction(pool.spaces[recipe.space].geometry, pool.labels[candidate], recipe, seed).mean())
+        return float(reproduction(pool.spaces[recipe.space].geometry, pool.labels[candidate], recipe).mean())
 
     merit = judgement.merit.copy()
     merit[tried] = LAST_RESORT + np.array(parallel_map(reproduced, tried))

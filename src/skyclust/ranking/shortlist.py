@@ -13,7 +13,7 @@ from skyclust.selection import cover
 _CONTENDERS, _ROWS = 150, 600
 # Turns merits into a belief: a candidate this far behind is e times less likely to be the one.
 # The first result answers "how many?", so it hedges less than the list does.
-_TEMPERATURE, _FIRST_TEMPERATURE = 0.11, 0.06
+_TEMPERATURE, _FIRST_TEMPERATURE = 0.13, 0.06
 # The expected gain in similarity that is worth reading one more result.
 _PRICE = 0.01
 # Agreements at which two clusterings look alike: to a user who dislikes one, with any counts, and to the last rows.
