@@ -14,6 +14,8 @@ _CONTENDERS, _ROWS = 150, 600
 # Turns merits into a belief: a candidate this far behind is e times less likely to be the one.
 # The first result answers "how many?", so it hedges less than the list does.
 _TEMPERATURE, _FIRST_TEMPERATURE = 0.13, 0.06
+# Most real tables' best merit is below the first, and that of most with clear groups above the second.
+_CLEAR_MERITS, _RELATED = (0.4, 0.75), 0.25
 # The expected gain in similarity that is worth reading one more result.
 _PRICE = 0.01
 # Agreements at which two clusterings look alike: to a user who dislikes one, with any counts, and to the last rows.
@@ -59,8 +61,11 @@ def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None)
     rows = np.ascontiguousarray(labels[contenders, :_ROWS])
     similarity = normalised_mutual_information(rows, rows).clip(0, 1)
     # A clustering is no likelier for having been found in many slightly different forms.
-    temperatures = np.array([[_TEMPERATURE], [_FIRST_TEMPERATURE]])
-    belief, bolder = np.exp((merit[contenders] - merit.max()) / temperatures) / (similarity**8).sum(axis=1)
+    behind, copies = merit[contenders] - merit.max(), (similarity**8).sum(axis=1)
+    # A clear winner leaves little doubt about its own variants, and says nothing against unrelated clusterings.
+    for_variants = np.interp(merit.max(), _CLEAR_MERITS, [_TEMPERATURE, _FIRST_TEMPERATURE])
+    belief = np.exp(behind / np.where(similarity[behind.argmax()] > _RELATED, for_variants, _TEMPERATURE)) / copies
+    bolder = np.exp(behind / _FIRST_TEMPERATURE) / copies
 
     # Of forms that are all but the same, only the best may be chosen, and a few stray rows count against it.
     strays = (labels[contenders] < 0).mean(axis=1)
