@@ -53,6 +53,13 @@ def test_version_1_opens_as_it_was_also_after_saving_again(name, tmp_path):
     assert (refined.predict(table) == all_labels(refined)).all() and refined[0].title in refined.html()
 
 
+def test_version_2_opens_as_it_was():
+    table, expected = SAVED / "version-1-mixed.csv.gz", json.loads((SAVED / "version-2.json").read_text())
+    opened, model = (skyclust.load(SAVED / f"version-2{part}.skyclust") for part in ("", "-model"))
+    assert summary(opened) == expected and (opened.predict(table) == all_labels(opened)).all()
+    assert model.names == opened[0].names and (model.predict(table) == opened[0].labels).all()
+
+
 def keys_of(document, path=""):
     if isinstance(document, list):
         return {key for item in document for key in keys_of(item, path)}
