@@ -126,7 +126,7 @@ def test_lying_apart_and_reproducing_are_separate_facts():
     X = np.vstack([rng.uniform(0, 1, (400, 2)) * [8, 1], rng.normal(size=(100, 2)) / 4 + [4, 6]])
     whole, halved = (skyclust.explore(X, n_clusters=k)[0] for k in (2, 3))
     assert whole.explanation.standing == "apart, reproduces"
-    assert [cluster.apart for cluster in halved.clusters] == [False, False, True]
+    assert [cluster.apart for cluster in halved.clusters] == [number == halved.labels[-1] for number in range(3)]
     assert not halved.explanation.apart and halved.explanation.stability_word != "arbitrary"
 
 

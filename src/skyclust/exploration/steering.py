@@ -260,7 +260,8 @@ def refined(exploration: Exploration, choice: Choice, wishes: Wishes) -> Explora
         found = replace(found, partitions=tuple(kept.get(own.candidate, own) for own in found.partitions))
     else:
         asked = replace(usual, constraints=replace(usual.constraints, n_clusters=constraints.n_clusters))
-        bonus = preference(wider.pool.labels, wishes.liked, wishes.disliked)
+        seen = [own.candidate for own in exploration.partitions if own.candidate not in wishes.liked]
+        bonus = preference(wider.pool.labels, wishes.liked, wishes.disliked, seen)
         found = replace(unsteered(replace(wider, options=asked)).select(choice, leading, bonus), options=usual)
     partitions = tuple(_with_earlier_names(own, earlier) for own in found.partitions)
     return replace(found, partitions=partitions, disliked=tuple(wishes.disliked))

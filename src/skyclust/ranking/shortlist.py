@@ -1,6 +1,7 @@
 """From judgements to a belief about which clustering is wanted, and the few that cover that belief."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -61,27 +62,34 @@ def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None)
     rows = np.ascontiguousarray(labels[contenders, :_ROWS])
     similarity = normalised_mutual_information(rows, rows).clip(0, 1)
     # A clustering is no likelier for having been found in many slightly different forms.
-    behind, copies = merit[contenders] - merit.max(), (similarity**8).sum(axis=1)
-    # A clear winner leaves little doubt about its own variants, and says nothing against unrelated clusterings.
-    for_variants = np.interp(merit.max(), _CLEAR_MERITS, [_TEMPERATURE, _FIRST_TEMPERATURE])
-    belief = np.exp(behind / np.where(similarity[behind.argmax()] > _RELATED, for_variants, _TEMPERATURE)) / copies
-    bolder = np.exp(behind / _FIRST_TEMPERATURE) / copies
+
+    @cache
+    def near_copies(member: int) -> Bools:
+        return _retells(labels[contenders[member]], labels[contenders])
 
     # Of forms that are all but the same, only the best may be chosen, and a few stray rows count against it.
     strays = (labels[contenders] < 0).mean(axis=1)
     polish = merit[contenders] - 0.1 * ((strays > 0) & (strays < STRAY_SHARE))
     is_open = ~((similarity >= _SAME) & (polish > polish[:, None])).any(axis=1)
 
-    def near_copies(member: int) -> Bools:
-        return _retells(labels[contenders[member]], labels[contenders])
+    # Whoever has the given ones wants something more.
+    is_new = ~np.any([np.zeros(len(contenders), bool), *map(near_copies, range(len(given)))], axis=0)
+    if not is_new.any():
+        return given[:most]
+    top = merit[contenders][is_new].max()
+    behind, copies = np.where(is_new, merit[contenders] - top, -np.inf), (similarity**8).sum(axis=1)
+    # A clear winner leaves little doubt about its own variants, and says nothing against unrelated clusterings.
+    for_variants = np.interp(top, _CLEAR_MERITS, [_TEMPERATURE, _FIRST_TEMPERATURE])
+    belief = np.exp(behind / np.where(similarity[behind.argmax()] > _RELATED, for_variants, _TEMPERATURE)) / copies
 
     # The power gives little credit for a mere resemblance.
     credit = similarity**3
-    leading = range(len(given)) or [int(np.argmax(credit @ bolder * is_open))]
+    safety = credit @ (np.exp(behind / _FIRST_TEMPERATURE) / copies)
+    leading = range(len(given)) or [int(np.argmax(np.where(is_open, safety / safety.max() + behind, -np.inf)))]
     return contenders[cover(belief / belief.sum(), credit, is_open, near_copies, leading, most, _PRICE)]
 
 
-def preference(labels: Ints, liked: Sequence[int], disliked: Sequence[int]) -> Floats:
+def preference(labels: Ints, liked: Sequence[int], disliked: Sequence[int], seen: Sequence[int] = ()) -> Floats:
     """What the user's likes and dislikes add to each candidate's merit."""
 
     def likeness(candidates: Sequence[int]) -> Floats:
@@ -91,7 +99,9 @@ def preference(labels: Ints, liked: Sequence[int], disliked: Sequence[int]) -> F
         return np.maximum(normalised_mutual_information(own, labels), adjusted_rand(own, labels)).max(axis=0)
 
     disliking = likeness(disliked)
-    return _PULL * likeness(liked) - _PUSH * disliking**2 - LAST_RESORT * (disliking > _SAME_GROUPS)
+    # Those that were shown and passed over make way for something new.
+    pull = _PULL * (likeness(liked) - (likeness(seen if liked else ()) > _SAME_GROUPS))
+    return pull - _PUSH * disliking**2 - LAST_RESORT * (disliking > _SAME_GROUPS)
 
 
 def best_segments(labels: Ints, merit: Floats, most: int, first: Ints | None = None) -> Ints:

@@ -224,7 +224,11 @@ def many_small_clusters(space: Space) -> list[Ints]:
     """Labelings with more clusters than the other families try, if those are compact and clear of each other."""
     dense = attach_noise(space, renumber(hdbscan(space, 4, 2 if space.n_columns <= 3 else 0)[None])[0])
     # Rounding piles rows up in cells that are as compact as can be.
-    if (k := int(dense.max()) + 1) < MOST_CLUSTERS // 2 or space.n_distinct() < 4 * k or not _is_clear(space, dense):
+    if (
+        (k := int(dense.max()) + 1) < MOST_CLUSTERS // 2
+        or space.n_distinct() < max(4 * k, space.n_rows // 3)
+        or not _is_clear(space, dense)
+    ):
         return []
     head = space.head(_MOST_LINKED_ROWS)
     heights, found = np.maximum(_ward_tree(head).heights[::-1][: 2 * k], 1e-12), [dense]

@@ -84,7 +84,7 @@ class SearchSpace:
     def shows_shapes(self) -> bool:
         """Whether it is a picture of some columns as they were recorded, in which thin shapes are worth following."""
         is_bent = self.kind.is_minor or self.kind == SpaceKind.UNSKEWED
-        return self.is_flat and not is_bent and not (self.kind.is_view and self.geometry.n_columns == 1)
+        return self.is_flat and not is_bent and self.geometry.n_columns > 1
 
 
 def _select(sample: Sample, scaling: str, chosen: Bools | Ints | None) -> Projection:
@@ -170,7 +170,7 @@ def _bent(sample: Sample, projection: Projection, powers: Floats) -> Projection:
     return replace(projection, quantiles=np.ascontiguousarray(knots.T), ranks=np.ascontiguousarray(heights.T))
 
 
-def unskewed(sample: Sample, powers: Floats, chosen: Bools | None = None) -> Projection:
+def unskewed(sample: Sample, powers: Floats, chosen: Bools | Ints | None = None) -> Projection:
     projection = _select(sample, "unskewed", chosen)
     if (powers[projection.features] == 1).all():
         return standardised(sample, chosen)

@@ -14,7 +14,7 @@ from skyclust.base.labels import cluster_means, members_by_cluster
 from skyclust.columns.preparation import Sample
 from skyclust.geometry.projection import Projection, principal_axes
 from skyclust.geometry.space import Space
-from skyclust.search.spaces import SpaceKind, reduced, standardised
+from skyclust.search.spaces import SpaceKind, reduced, standardised, unskewed, unskewing_powers
 
 # Eight steps reach waves about one standard deviation long, the finest that clusters make.
 _FREQUENCY_STEP = 0.8
@@ -143,7 +143,12 @@ def column_views(sample: Sample, usable: Ints) -> list[Projection]:
     groups = _by_interest(groups, interest, _LUMPY_COLUMN)
     groups += [np.sort(np.concatenate(groups))] if len(groups) > 1 else []
     narrower = [usable[group] for group in groups if len(group) < len(usable)]
-    return [reduced(sample, standardised(sample, features)) for features in narrower]
+    # One column has no shape to bend, and a long tail would hide its groups among the small values.
+    powers = unskewing_powers(sample) if any(len(features) == 1 for features in narrower) else np.ones(0)
+    return [
+        unskewed(sample, powers, features) if len(features) == 1 else reduced(sample, standardised(sample, features))
+        for features in narrower
+    ]
 
 
 def _clumps(points: Floats, count: int, rng: np.random.Generator) -> Ints:
