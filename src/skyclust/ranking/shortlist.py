@@ -13,8 +13,7 @@ from skyclust.selection import cover
 # All pairs of contenders are compared, and candidates further down hold no belief to speak of.
 _CONTENDERS, _ROWS = 150, 600
 # Turns merits into a belief: a candidate this far behind is e times less likely to be the one.
-# The first result answers "how many?", so it hedges less than the list does.
-_TEMPERATURE, _FIRST_TEMPERATURE = 0.13, 0.06
+_TEMPERATURE, _CLEAR_TEMPERATURE = 0.13, 0.06
 # Most real tables' best merit is below the first, and that of most with clear groups above the second.
 _CLEAR_MERITS, _RELATED = (0.4, 0.75), 0.25
 # The expected gain in similarity that is worth reading one more result.
@@ -79,12 +78,13 @@ def shortlist(labels: Ints, merit: Floats, most: int, first: Ints | None = None)
     top = merit[contenders][is_new].max()
     behind, copies = np.where(is_new, merit[contenders] - top, -np.inf), (similarity**8).sum(axis=1)
     # A clear winner leaves little doubt about its own variants, and says nothing against unrelated clusterings.
-    for_variants = np.interp(top, _CLEAR_MERITS, [_TEMPERATURE, _FIRST_TEMPERATURE])
+    for_variants = np.interp(top, _CLEAR_MERITS, [_TEMPERATURE, _CLEAR_TEMPERATURE])
     belief = np.exp(behind / np.where(similarity[behind.argmax()] > _RELATED, for_variants, _TEMPERATURE)) / copies
 
     # The power gives little credit for a mere resemblance.
     credit = similarity**3
-    safety = credit @ (np.exp(behind / _FIRST_TEMPERATURE) / copies)
+    safety = credit @ (np.exp(behind / _TEMPERATURE) / copies)
+    # The first result also answers "how many?", so its own merit counts beside its nearness to the others.
     leading = range(len(given)) or [int(np.argmax(np.where(is_open, safety / safety.max() + behind, -np.inf)))]
     return contenders[cover(belief / belief.sum(), credit, is_open, near_copies, leading, most, _PRICE)]
 
