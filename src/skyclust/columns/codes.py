@@ -23,7 +23,7 @@ class Codes(NamedTuple):
 
     def blanked(self, values: Floats) -> Floats:
         rows = np.flatnonzero((values <= self.below) | (values >= self.above))
-        if len(rows := rows[np.isin(values[rows], CODES)]):
+        if len(rows) and len(rows := rows[np.isin(values[rows], CODES)]):
             values = values.copy()
             values[rows] = np.nan
         return values

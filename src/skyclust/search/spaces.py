@@ -136,11 +136,10 @@ def by_rank(sample: Sample) -> Projection:
 
 def _origins(values: Floats) -> Floats:
     """Zero for a positive column. Otherwise a little below its least value, so that a pile there stays in reach."""
-    origins = np.zeros(values.shape[1])
-    for column in np.flatnonzero(values.min(axis=0) <= 0):
-        above = (own := values[:, column])[own > own.min()]
-        origins[column] = 2 * own.min() - (np.partition(above, len(above) // 10)[len(above) // 10] if len(above) else 1)
-    return origins
+    ordered, n = np.sort(values, axis=0), len(values)
+    n_least = np.count_nonzero(ordered == ordered[0], axis=0)
+    above = np.take_along_axis(ordered, np.minimum(n_least + (n - n_least) // 10, n - 1)[None], axis=0)[0]
+    return np.where(ordered[0] > 0, 0.0, 2 * ordered[0] - np.where(n_least < n, above, 1))
 
 
 def _skewness(values: Floats) -> Floats:

@@ -174,7 +174,9 @@ class CompactDate(Date):
     @classmethod
     def recognises(cls, seen: Inspection) -> bool:
         cells = seen.reader.cells(seen.name)
-        if seen.literal or not seen.is_all_numbers or not any(map(_COMPACT.fullmatch, as_text(cells[:20]))):
+        if seen.literal or not seen.is_all_numbers or (seen.is_numeric and not (np.asarray(cells[:20]) > 1e7).any()):
+            return False
+        if not any(map(_COMPACT.fullmatch, as_text(cells[:20]))):
             return False
         distinct = as_text(np.unique(cells)) if isinstance(cells, np.ndarray) else list(seen.spread)
         return all(cell in ("", "0", "99999999") or is_date(_with_dashes(cell)) for cell in distinct)
