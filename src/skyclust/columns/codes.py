@@ -57,7 +57,7 @@ def find_codes(known: Floats) -> Codes:
     # A count can reach 9 once, but a rating from 1 to 5 has all its steps and skips 6 and 7.
     is_nine_common = len(real) >= 3 and counts[~is_code].min() >= 3 and counts[distinct == 9].sum() >= 3
     while True:
-        codes = _beside(real, is_nine_common)
+        codes = _beside(real, bool(is_nine_common))
         if len(kept := distinct[~np.isnan(codes.blanked(distinct))]) <= len(real):
             return codes
         # What looked like a code is real, and may bring others within reach.

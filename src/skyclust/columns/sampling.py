@@ -110,7 +110,7 @@ def without_piles(order: RowOrder, amounts: Floats, table: Table, notes: list[st
     rows = order.rows[counts[order.groups[order.rows]] > limit]
     is_idle = np.zeros(len(order.groups), dtype=bool)
     is_idle[rows] = 2 * np.count_nonzero(amounts[rows] == 0, axis=1) > amounts.shape[1] - 1 * bool(amounts.size)
-    most = np.where(is_idle, max(limit, len(order.rows) - counts.max()), limit)
+    most = np.where(is_idle, max(limit, len(order.rows) - int(counts.max())), limit)
     kept, counts[order.groups[is_idle]] = order.rows[order.copy_numbers[order.rows] < most[order.rows]], 0
     if counts.max() <= limit:
         return kept

@@ -56,7 +56,7 @@ def traits(space: Space, labelings: Ints) -> Floats:
     for own in labelings[:, near.rows]:
         labels, points = noise_as_singletons(own[None])[0], near.smooth.points[own >= 0]
         codes = np.unique(own[own >= 0], return_inverse=True)[1]
-        distances = nearest(cluster_means(points, codes, codes.max() + 1), points, 2).distances
+        distances = nearest(cluster_means(points, codes, int(codes.max()) + 1), points, 2).distances
         clearance = (1 - ratio(distances[:, 0], distances[:, -1], 1.0)).sum() / len(own)
         kept, by_chance = _links_within(near, labels)
         found.append((kept, by_chance, clearance, np.exp((kept - 1) / _STRAY_LINKS)))

@@ -178,5 +178,10 @@ def evidence_of_structure(sample: Sample, options: SearchOptions) -> Evidence:
         return _column_evidence(sample, bent, generator(0, "valleys")) | gaps
 
     found = _twin_evidence(sample, bent, is_measure, dips_and_gaps)
-    found |= {"n_rows": len(bent), "n_features": len(is_fine), "n_fine": is_fine.sum(), "fine_share": is_fine.mean()}
+    found |= {
+        "n_rows": len(bent),
+        "n_features": len(is_fine),
+        "n_fine": int(is_fine.sum()),
+        "fine_share": is_fine.mean(),
+    }
     return found | {"level_share": sample.is_level.mean(), "blank_share": sample.is_blank.mean()}
