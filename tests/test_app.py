@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote, urlsplit
@@ -85,6 +86,10 @@ def test_old_work_gives_up_its_copies_and_keeps_its_steps(small, state, monkeypa
     with serving() as client:
         client.upload("old.csv", small.read_bytes())
         client.do("rename", cluster=0, name="Mine")
+        # Results are saved in the background, which counts as a use of their folder.
+        deadline = time.monotonic() + 30
+        while not list(state.rglob("*.skyclust")) and time.monotonic() < deadline:
+            time.sleep(0.05)
         client.upload("other.csv", b"a,b\n")
         assert not list(state.rglob("old.csv")) and not list(state.rglob("*.skyclust"))
         client.upload("again.csv", small.read_bytes())

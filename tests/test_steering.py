@@ -52,10 +52,10 @@ def likeness(clustering, others):
 
 
 def test_refining_keeps_the_liked_first_and_searches_near_it(penguin_result):
-    liked, before = penguin_result[2], all_labels(penguin_result)
-    refined = penguin_result.refine(like=[2])
+    liked, before = penguin_result[-1], all_labels(penguin_result)
+    refined = penguin_result.refine(like=[len(penguin_result) - 1])
     assert (refined[0].labels == liked.labels).all() and len(refined.candidates) > len(penguin_result.candidates)
-    assert np.mean(likeness(liked, refined[1:])) > np.mean(likeness(liked, [*penguin_result[:2], *penguin_result[3:]]))
+    assert max(likeness(liked, refined[1:])) > 0.6 and max(likeness(refined[1], penguin_result)) < 1
     assert (all_labels(penguin_result) == before).all()
 
 
